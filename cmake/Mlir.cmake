@@ -37,13 +37,16 @@ target_link_libraries(nnc_mlir INTERFACE ${mlir_archives} nnc_llvm)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cpp CONTENT "")
 add_library(nnc_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
 target_link_libraries(nnc_precompiled PRIVATE nnc_mlir)
-# ccache hands the result to other checkouts, which must not need this one's files.
-target_compile_options(nnc_precompiled PRIVATE
-  "$<$<CXX_COMPILER_ID:Clang,AppleClang>:SHELL:-Xclang -fmodules-embed-all-files>")
-target_precompile_headers(nnc_precompiled PRIVATE
+set(precompiled_headers
   <mlir/Dialect/Arith/IR/Arith.h> <mlir/Dialect/Func/IR/FuncOps.h> <mlir/Dialect/Math/IR/Math.h>
   <mlir/Dialect/SCF/IR/SCF.h> <mlir/IR/BuiltinOps.h> <mlir/IR/PatternMatch.h> <mlir/Pass/Pass.h>
   <llvm/ADT/TypeSwitch.h> <llvm/Support/FormatVariadic.h>)
+target_precompile_headers(nnc_precompiled PRIVATE ${precompiled_headers})
+# The parse holds its checkout's path, so each checkout makes its own. ccache knows it by this
+# summary instead, and so still shares the objects.
+set_target_properties(nnc_precompiled PROPERTIES CXX_COMPILER_LAUNCHER "")
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/CMakeFiles/nnc_precompiled.dir/cmake_pch.hxx.pch.sum
+     CONTENT "${MLIR_DIR} ${LLVM_PACKAGE_VERSION} ${precompiled_headers}")
 
 # nnc_mlir_library(NAME GLOB...) is a library of the matching sources that uses MLIR.
 function(nnc_mlir_library name)
