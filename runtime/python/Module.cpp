@@ -190,7 +190,7 @@ void bindProgram(nb::module_ &module) {
 void bindContext(nb::module_ &module) {
   nb::class_<Runner>(module, "Context", "The memory for one run of a program at a time.")
       .def(nb::init<std::shared_ptr<LoadedProgram>, const std::optional<States> &>(), "program"_a,
-           nb::kw_only(), "states"_a = nb::none(),
+           nb::kw_only(), "states"_a = nb::none(), nb::call_guard<nb::gil_scoped_release>(),
            "`states` maps each output to the input that it feeds in the next run, on the GPU.")
       .def_ro("program", &Runner::loaded)
       .def("run", &Runner::run, "inputs"_a,
@@ -210,6 +210,16 @@ void bindContext(nb::module_ &module) {
           [](Runner &self) { return self.exclusively([&] { return self.context.poll(); }); },
           "Whether that run has finished.")
       .def("wait", [](Runner &self) { self.exclusively([&] { self.context.wait(); }); })
+      .def(
+          "time_run",
+          [](Runner &self) { return self.exclusively([&] { return self.context.timeRun(); }); },
+          "The device's microseconds for the dispatches alone, on the latest run's inputs.")
+      .def(
+          "time_dispatches",
+          [](Runner &self) {
+            return self.exclusively([&] { return self.context.timeDispatches(); });
+          },
+          "As `time_run`, for each dispatch with no other overlapping it.")
       .def(
           "seed",
           [](Runner &self, uint64_t seed) { self.exclusively([&] { self.context.seed(seed); }); },

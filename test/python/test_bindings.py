@@ -65,6 +65,12 @@ def test_views_keep_their_context_alive(program):
     assert (view == 5).all()
 
 
+def test_the_device_times_a_run_and_its_dispatches(program):
+    context = nnc.load(program)
+    times = [context.time_run(), *context.time_dispatches()]
+    assert len(times) > 1 and min(times) > 0
+
+
 def test_threads_may_share_a_context(program):
     context = nnc.load(program)
 
