@@ -1,6 +1,7 @@
 """One runtime's work on one network, and the files that it reads."""
 
 import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,11 +61,13 @@ class Job:
         }
 
 
-def call(*command: str | Path, cwd: Path | None = None) -> str:
+def call(*command: str | Path, cwd: Path | None = None, timeout: float | None = None) -> str:
     """A program's standard output. A failure carries its first error, or else its last words."""
-    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True, errors="replace")
+    result = subprocess.run(
+        command, cwd=cwd, capture_output=True, text=True, errors="replace", timeout=timeout
+    )
     if result.returncode:
-        print(result.stderr)
+        print(result.stderr, file=sys.stderr)
         lines = result.stderr.strip().splitlines()
         words = "".join([line for line in lines if "error" in line][:1] or lines[-1:])
         raise RuntimeError(f"{Path(command[0]).name} exited with {result.returncode}: {words}")

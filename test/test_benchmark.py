@@ -10,7 +10,8 @@ import onnx
 
 from benchmarks import chart, report
 from benchmarks.schedule import network_folder
-from harness import ROOT, make_model, noise, reference
+from benchmarks.sweep.report import against_floor
+from harness import ROOT, make_model, noise, reference, validated
 
 
 def benchmark(work, runtimes, fault=1.0):
@@ -61,3 +62,27 @@ def test_ratios_compare_like_with_like_and_ignore_wrong_results():
     assert "geometric mean** | **4.00** (2 of 10) |" in table
     assert "worst** | **2.00** |" in table
     assert "8.00x" in ElementTree.fromstring(chart.draw(networks, "nnc")).itertext()
+
+
+def test_the_sweep_checks_and_times_the_cases_that_match(tmp_path):
+    output = tmp_path / "sweep.json"
+    flags = ["--device", "portable", "--scale", "0.001", "--bandwidth", "1", "--output", output]
+    validated(sys.executable, "-m", "benchmarks.sweep", "^gather.rows", *flags, cwd=ROOT)
+    cases = json.loads(output.read_text())["cases"]
+    assert list(cases) == ["gather.rows", "gather.rows.fp16"]
+    case = cases["gather.rows"]
+    assert (case["status"], case["bytes"]) == ("ok", 33 * (2 * 4096 + 8))
+    assert case["device_us"] > 0 and case["dispatches"]
+
+
+def test_a_case_is_set_against_the_largest_floor():
+    sweep = {"copy_gb_per_second": 1000, "tflops": {"fp32": 10}, "dispatch_us": 2, "scale": 1}
+
+    def floor(size, flops):
+        case = {"bytes": size, "flops": flops, "precision": "fp32", "device_us": 400}
+        return list(against_floor(case, sweep).values())
+
+    assert floor(2e8, 1e9) == ["memory", 200, 2, 0.5]
+    assert floor(2e7, 0) == ["memory", 20, 20]
+    assert floor(2e8, 4e9) == ["arithmetic", 400, 1]
+    assert floor(100, 100) == ["latency", 2, 200]
