@@ -1,5 +1,6 @@
 #include "runtime/core/Schedule.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -15,9 +16,22 @@ static double costOf(const format::Dispatch &dispatch) {
   return dispatch.estimated_us() > 0 ? dispatch.estimated_us() : 1;
 }
 
+/// Nothing writes between an input's end and that of its last vector, so once is enough.
+static void poisonInputPadding(const Storage &storage) {
+  for (size_t index = 0; index < storage.inputs.size(); ++index) {
+    const TensorStorage &input = storage.inputs[index];
+    for (const Range &range : {input.host, input.device})
+      if (input.host && range.data())
+        std::fill(range.data() + storage.program.variant.inputs[index].bytes,
+                  range.data() + range.size, static_cast<std::byte>(poisonWord));
+  }
+}
+
 Schedule::Schedule(const Storage &storage, const nnc_context_options &options, bool shared)
     : storage(storage), poison(options.poison), shared(shared) {
   const Variant &variant = storage.program.variant;
+  if (poison)
+    poisonInputPadding(storage);
   double total = 0;
   for (const format::Dispatch *dispatch : variant.dispatches)
     total += costOf(*dispatch);
@@ -44,7 +58,7 @@ Commands Schedule::runCommands(size_t step, InputPlace place) const {
   Commands commands;
   if (step == 0)
     addOpening(commands, place);
-  addDispatches(commands, step, /*timeEach=*/false);
+  addDispatches(commands, step, /*timing=*/std::nullopt);
   if (step + 1 == steps.size())
     addClosing(commands);
   return commands;
@@ -55,7 +69,7 @@ Commands Schedule::timedCommands(size_t step, Timing timing) const {
   if (shared)
     commands.emplace_back(Barrier{Application, Compute});
   commands.emplace_back(command::Timestamp{});
-  addDispatches(commands, step, timing == Timing::EachDispatch);
+  addDispatches(commands, step, timing);
   if (timing == Timing::WholeRun)
     commands.emplace_back(command::Timestamp{});
   commands.emplace_back(Barrier{Compute, shared ? Host | Application : unsigned{Host}});
@@ -80,12 +94,28 @@ void Schedule::addOpening(Commands &commands, InputPlace place) const {
     commands.emplace_back(Barrier{Transfer, Compute});
 }
 
-void Schedule::addDispatches(Commands &commands, size_t step, bool timeEach) const {
+/// Memory that is reused holds an old tensor's numbers, which would hide a lane that its new writer
+/// leaves out. This serves the dispatches from `first` to the next barrier, and so hides no race.
+void Schedule::addFreshPoison(Commands &commands, size_t first) const {
+  const auto &dispatches = storage.program.variant.dispatches;
+  commands.emplace_back(Barrier{Compute | Transfer, Transfer});
+  for (size_t index = first;
+       index < dispatches.size() && (index == first || !dispatches[index]->barrier()); ++index)
+    for (const format::Binding *binding : *dispatches[index]->bindings())
+      if (binding->written() && binding->space() == format::Space::Arena)
+        commands.emplace_back(command::Fill{storage.resolve(*binding), poisonWord});
+  commands.emplace_back(Barrier{Transfer, Compute});
+}
+
+void Schedule::addDispatches(Commands &commands, size_t step, std::optional<Timing> timing) const {
+  bool timeEach = timing == Timing::EachDispatch;
   auto [begin, end, startsSegment] = steps[step];
   for (size_t index = begin; index < end; ++index) {
     const format::Dispatch &dispatch = *storage.program.variant.dispatches[index];
     if (index > 0 && (dispatch.barrier() || timeEach || (index == begin && startsSegment)))
       commands.emplace_back(Barrier{Compute, Compute});
+    if (index > 0 && dispatch.barrier() && poison && !timing)
+      addFreshPoison(commands, index);
     command::Dispatch bound = {storage.program.pipeline(dispatch), *dispatch.groups(), {}};
     for (const format::Binding *binding : *dispatch.bindings())
       bound.bindings.push_back(storage.resolve(*binding));

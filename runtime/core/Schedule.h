@@ -33,7 +33,8 @@ private:
   };
 
   void addOpening(Commands &commands, InputPlace place) const;
-  void addDispatches(Commands &commands, size_t step, bool timeEach) const;
+  void addFreshPoison(Commands &commands, size_t first) const;
+  void addDispatches(Commands &commands, size_t step, std::optional<Timing> timing) const;
   void addClosing(Commands &commands) const;
 
   const Storage &storage;

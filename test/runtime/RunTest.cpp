@@ -1,6 +1,7 @@
 // Running a context, by each path.
 #include "test/runtime/support/Application.h"
 
+#include <cmath>
 #include <thread>
 
 extern "C" nnc_status runFromC(const char *path, const float *input, float *output, size_t count);
@@ -142,6 +143,29 @@ TEST_P(AnyHardware, PoisonShowsWhatNoKernelWrote) {
   context.wait();
   for (size_t output : {0, 1})
     EXPECT_EQ(std::ranges::count(context.output<uint32_t>(output), 0xFFFFFFFF), 20000);
+}
+
+TEST_P(AnyHardware, PoisonReturnsToMemoryThatIsReused) {
+  ProgramBuilder builder(100);
+  format::Binding x = builder.input("x"), reused = builder.scratch();
+  builder.dispatch(Shader::Copy, {x, reused});
+  // One workgroup writes only 64 of the words.
+  builder.dispatch(Shader::Copy, {x, reused}).groups = std::make_unique<format::Extent>(1, 1, 1);
+  builder.dispatch(Shader::Copy, {reused, builder.output("y")});
+  Context context = load(builder.finish(), {.poison = true});
+  Floats y = runOnce(context, ramp(100, 0));
+  EXPECT_EQ(std::ranges::count_if(y, [](float value) { return std::isnan(value); }), 36);
+}
+
+TEST_P(AnyHardware, PoisonFollowsTheEndOfAnInput) {
+  ProgramBuilder builder(4);
+  builder.dispatch(Shader::Copy, {builder.input("x"), builder.output("y")});
+  builder.variant.inputs[0]->shape = {3};
+  Context context = load(builder.finish(), {.poison = true});
+  std::ranges::fill(context.input<uint32_t>(0), 7);
+  context.submit();
+  context.wait();
+  EXPECT_TRUE(std::ranges::equal(context.output<uint32_t>(0), std::array{7U, 7U, 7U, ~0U}));
 }
 
 TEST_P(AnyHardware, SpreadsARunOverSteps) {

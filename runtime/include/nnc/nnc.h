@@ -213,7 +213,7 @@ typedef struct nnc_context_options {
   size_t state_count;
   /// Splits a run into about this many steps of similar length, for nnc_submit_step.
   uint32_t steps;
-  /// For debugging: fills the arena and the outputs with NaN bits before each run.
+  /// For debugging: fills all memory that a run has yet to write with NaN bits.
   bool poison;
   /// Another context on the same device, whose arena is at least as large. The two then use one
   /// arena, so a run of one must finish before a run of the other starts.
