@@ -28,7 +28,7 @@ class ValidationError(AssertionError):
     """The Vulkan validation layer had something to say."""
 
 
-def validated(*command, status=0, env=None, **options):
+def validated(*command, status=0, env=None, validate=True, **options):
     """Runs a command under the validation layer, which must stay silent.
 
     `status` is the expected exit status, or None for any. The result is a CompletedProcess
@@ -36,7 +36,8 @@ def validated(*command, status=0, env=None, **options):
     """
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "validation.log")
-        settings = {**VALIDATION, "VK_KHRONOS_VALIDATION_LOG_FILENAME": str(log), **(env or {})}
+        layer = VALIDATION | {"VK_KHRONOS_VALIDATION_LOG_FILENAME": str(log)}
+        settings = (layer if validate else {}) | (env or {})
         result = subprocess.run(
             list(map(str, command)),
             env=os.environ | settings,
@@ -103,8 +104,8 @@ def compile_model(model, folder, *flags):
     return program
 
 
-def nnc_on_vulkan(*arguments):
-    result = nnc(*arguments)
+def nnc_on_vulkan(*arguments, **options):
+    result = nnc(*arguments, **options)
     assert result.used_vulkan, "the validation layer was not loaded: use scripts/env"
     return result
 
@@ -133,14 +134,19 @@ def run_model(model, inputs, *flags):
         return run_program(compile_model(model, Path(folder), *flags), inputs)
 
 
-def reference(model, inputs):
-    """ONNX Runtime's outputs by name, for a ModelProto or an .onnx path."""
+def reference_session(model):
+    """ONNX Runtime without its rewrites, for a ModelProto or an .onnx path."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
     source = model.SerializeToString() if isinstance(model, onnx.ModelProto) else model
-    session = onnxruntime.InferenceSession(source, options)
+    return onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
+
+
+def reference(model, inputs):
+    """ONNX Runtime's outputs by name."""
+    session = reference_session(model)
     names = [output.name for output in session.get_outputs()]
     return dict(zip(names, session.run(names, inputs), strict=True))
 

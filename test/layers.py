@@ -1,6 +1,7 @@
 """Builds models of many independent layers, so that one compile and one run test them all."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -90,7 +91,8 @@ def unrolled_products(settings):
 def random_tuning(model_path, profile, flags, random):
     """Writes a tuning file that gives each layer a random one of its candidates, and returns it."""
     listing = nnc("compile", model_path, "-device", profile, "-emit", "candidates", *flags).stdout
-    by_layer = {}
+    # A profile's file has the profile's name.
+    profile, by_layer = Path(profile).stem, {}
     for line in listing.splitlines():
         candidate = json.loads(line)
         if profile == "lavapipe" and unrolled_products(candidate["settings"]) > 18:

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 
-from graphs import RandomGraph, model_of
+from graphs.generator import random_graph
 from harness import compile_model, nnc_json
 from layers import Layers, random_tuning
 
@@ -122,8 +122,7 @@ def test_portable_tiles(tmp_path, precision, seed):
 
 @pytest.mark.parametrize("seed", range(1000, 1008))
 def test_portable_graphs(tmp_path, seed):
-    graph = RandomGraph(seed, steps=20)
-    model, _ = model_of(graph.nodes, graph.values, graph.constants, graph.outputs)
+    model, _ = random_graph(seed, steps=20).model()
     check_portable(compile_model(model, tmp_path, "-device", "portable"), tmp_path / "modules")
 
 

@@ -1,0 +1,163 @@
+"""The patterns of transformers, in the several spellings that exporters give them."""
+
+import numpy as np
+
+from ..builder import require
+
+
+def linear(g, x, outputs, bias):
+    depth, dtype = g.values[x].shape[-1], g.values[x].dtype
+    x = g.node("MatMul", x, g.weight(g.noise((depth, outputs), depth**-0.5).astype(dtype)))
+    if not bias:
+        return x
+    return g.node("Add", *g.random.permutation([x, g.constant(g.data(outputs, dtype))]).tolist())
+
+
+def siblings(g, x, value):
+    """Several products of one input, as in a gated feed-forward layer."""
+    require(value.ndim > 1 and value.dtype.kind == "f")
+    side = g.pick(4, 7, 16, 32)
+    gate, up = (linear(g, x, side, g.chance(0.5)) for _ in range(2))
+    if g.chance(0.3):
+        g.pool.append(linear(g, x, g.pick(side, 5, 24), g.chance(0.5)))
+    if g.chance(0.3):
+        g.pool.append(gate)
+        return up
+    return g.node("Mul", g.node("Mul", gate, g.node("Sigmoid", gate)), up)
+
+
+def layer_norm(g, x, value):
+    require(value.ndim > 1 and value.dtype.kind == "f")
+    require(value.shape[-1] > 4 and value.std(-1).min() > 0.1)
+    scale, bias = (g.constant(g.data(value.shape[-1], value.dtype)) for _ in range(2))
+    if g.chance(0.5):
+        return g.node("LayerNormalization", x, scale, *g.pick([], [bias]))
+    last = g.indices([-1])
+    # Without the mean, it is an RMS normalisation.
+    if g.chance(0.6):
+        x = g.node("Sub", x, g.node("ReduceMean", x, last))
+    square = g.node(*g.pick(("Pow", x, g.scalar(2, x)), ("Mul", x, x)))
+    spread = g.node("Sqrt", g.node("Add", g.node("ReduceMean", square, last), g.scalar(1e-3, x)))
+    if g.chance(0.6):
+        x = g.node("Div", x, spread)
+    else:
+        x = g.node("Mul", x, g.node("Reciprocal", spread))
+    x = g.node("Mul", x, scale)
+    return g.node("Add", x, bias) if g.chance(0.6) else x
+
+
+def gelu(g, x, value):
+    require(value.dtype.kind == "f")
+    if g.chance(0.3):
+        return g.node("Gelu", x, approximate=g.pick("none", "tanh"))
+    if g.chance(0.6):
+        step = g.node("Erf", g.node("Div", x, g.scalar(2**0.5, x)))
+    else:
+        cube = g.node("Mul", g.node("Pow", x, g.scalar(3, x)), g.scalar(0.044715, x))
+        step = g.node("Tanh", g.node("Mul", g.node("Add", x, cube), g.scalar(0.7978846, x)))
+    step, half = g.node("Add", step, g.scalar(1, x)), g.scalar(0.5, x)
+    first, second = g.pick((half, step), (step, half))
+    return g.node("Mul", g.node("Mul", x, first), second)
+
+
+def feed_forward(g, x, value):
+    require(value.ndim > 1 and value.dtype.kind == "f")
+    hidden = linear(g, x, g.pick(9, 16, 48, 64), bias=True)
+    y = linear(g, gelu(g, hidden, g.values[hidden]), value.shape[-1], bias=True)
+    return g.node("Add", x, y)
+
+
+def project(g, x, sides):
+    """Queries, keys and values, each [batch, tokens, side]."""
+    bias, value = g.chance(0.6), g.values[x]
+    shapes = [[len(value), value.shape[1], sides[0]]]
+    spelling = g.pick("siblings", "siblings", "packed", "cross", "given", "given")
+    if spelling == "packed":
+        g.node("Split", linear(g, x, sum(sides), bias), g.indices(sides), axis=-1, results=3)
+        return g.nodes[-1].output
+    if spelling == "siblings":
+        return [linear(g, x, side, bias) for side in sides]
+    tokens = g.pick(g.length(), g.length(), g.between(66, 150))
+    shapes += [[len(value), tokens, side] for side in sides[1:]]
+    if spelling == "given":
+        return [linear(g, x, sides[0], bias), *(g.partner(s, value.dtype) for s in shapes[1:])]
+    memory = g.feed(g.data([len(value), tokens, g.pick(5, 16)], value.dtype))
+    return [linear(g, *pair, bias) for pair in zip((x, memory, memory), sides, strict=True)]
+
+
+def mask(g, scores):
+    """Hides some keys, and never all of one query's."""
+    value = g.values[scores]
+    batch, heads, (queries, keys) = len(value), value.shape[1:-2], value.shape[-2:]
+    causal = np.tri(queries, keys, max(keys - queries, 0), bool)
+    padding = g.random.random((batch, *[1] * len(heads), 1, keys)) < 0.7
+    padding[..., g.between(0, keys - 1)] = True
+    visible = g.pick(causal, padding)
+    low = value.dtype.type(g.pick(-np.inf, -1e4, np.finfo(value.dtype).min / 2))
+    spelling = g.pick("add", "add", "where", "bias")
+    if spelling == "bias":
+        return g.node("Add", scores, g.either(g.data((*heads, queries, keys), value.dtype)))
+    if spelling == "where":
+        shown = g.pick((visible, scores, g.constant(low)), (~visible, g.constant(low), scores))
+        return g.node("Where", g.either(shown[0]), *shown[1:], largest_value=np.inf)
+    addend = g.either(np.where(visible, value.dtype.type(0), low))
+    return g.node("Add", *g.pick((scores, addend), (addend, scores)), largest_value=np.inf)
+
+
+def attention(g, x, value):
+    require(value.ndim > 1 and value.dtype.kind == "f")
+    if value.ndim != 3:
+        batch = len(value) if value.ndim > 3 else 1
+        x = g.node("Reshape", x, g.indices([batch, -1, value.shape[-1]]))
+    batch, tokens, width = g.values[x].shape
+    require(tokens <= 150)
+    heads, depth = g.pick(1, 2, 2, 3, 4), g.pick(3, 4, 8, 16, 16, 20, 32, 64)
+    # Several heads may share their keys and values.
+    shared = g.pick(heads, heads, heads, 1, 2 - heads % 2)
+    value_depth = g.pick(depth, depth, depth, 5, 16)
+    past = g.length() if g.chance(0.2) else 0
+    q, k, v = project(g, x, [heads * depth, shared * depth, shared * value_depth])
+    # The heads may be an axis of their own, or part of the batch.
+    leading = [batch * heads] if g.chance(0.2) else [batch, heads]
+
+    def split_heads(y, count, side, past=0, is_key=False):
+        y = g.node("Reshape", y, g.indices([batch, -1, count, side]))
+        if is_key and not past and count == heads and len(leading) == 2 and g.chance(0.7):
+            return g.node("Transpose", y, perm=[0, 2, 3, 1])
+        y = g.node("Transpose", y, perm=[0, 2, 1, 3])
+        if past:
+            y = g.node("Concat", g.feed(g.data((batch, count, past, side), value.dtype)), y, axis=2)
+        if count != heads:
+            y = g.node("Unsqueeze", y, g.indices([2]))
+            y = g.node("Expand", y, g.indices([heads // count, 1, 1]))
+        if count != heads or len(leading) == 1:
+            y = g.node("Reshape", y, g.indices([*leading, -1, side]))
+        axes = list(range(len(leading) + 2))
+        return g.node("Transpose", y, perm=[*axes[:-2], *axes[:-3:-1]]) if is_key else y
+
+    q = split_heads(q, heads, depth)
+    k = split_heads(k, shared, depth, past, is_key=True)
+    v = split_heads(v, shared, value_depth, past)
+    scaled = g.pick("scores", "scores", "quotient", "queries", "both", "nowhere")
+    if scaled == "queries":
+        q = g.node("Mul", q, g.scalar(depth**-0.5, x))
+    if scaled == "both":
+        q, k = (g.node("Mul", y, g.scalar(depth**-0.25, x)) for y in (q, k))
+    scores = g.node("MatMul", q, k)
+    if scaled == "scores":
+        scores = g.node("Mul", scores, g.scalar(depth**-0.5, x))
+    if scaled == "quotient":
+        scores = g.node("Div", scores, g.scalar(depth**0.5, x))
+    if g.chance(0.6):
+        scores = mask(g, scores)
+    # A softmax along the queries looks like attention, and is none.
+    y = g.node("MatMul", g.node("Softmax", scores, axis=-2 if g.chance(0.05) else -1), v)
+    if g.chance(0.15):
+        return y
+    if len(leading) == 1:
+        y = g.node("Reshape", y, g.indices([batch, heads, tokens, -1]))
+    y = g.node("Reshape", g.node("Transpose", y, perm=[0, 2, 1, 3]), g.indices([0, 0, -1]))
+    return g.node("Add", linear(g, y, width, bias=True), x) if g.chance(0.4) else y
+
+
+MOVES = {attention: 2, siblings: 1, layer_norm: 3, gelu: 1, feed_forward: 1}

@@ -1,0 +1,74 @@
+"""How each batch of graphs is compiled."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from harness import nnc, nnc_json
+
+LIMITS = ["workgroup_threads", "shared_memory_bytes", "storage_buffers", "binding_range_bytes"]
+# Under this one, even small grids are folded.
+CRAMPED = {"name": "cramped", "workgroups_per_axis": 3}
+SCALAR_KERNELS = ["winograd.f23", "winograd.f43", "matmul.dense_pair"]
+MATRIX_KERNELS = ["conv.matrix", "conv.matrix_depthwise", "matmul.matrix"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    profile: dict
+    precision: str = "fp32"
+    forced: tuple = ()
+    # If there is one, each layer gets a random kernel and tile.
+    tuning_seed: int | None = None
+
+    def flags(self):
+        forced = (word for name in self.forced for word in ("-force", name))
+        return [*["-precision", "fp16"] * (self.precision == "fp16"), *forced]
+
+    def driver_options(self):
+        """Most of a graph's time on lavapipe goes into its compiler, and these halve that."""
+        options = {"GALLIVM_PERF": "nopt", "MESA_SHADER_CACHE_DISABLE": "true"}
+        # Its matrix units need the full width.
+        return options | ({} if self.profile.get("matrix") else {"LP_NATIVE_VECTOR_WIDTH": "128"})
+
+    def save_profile(self, folder):
+        path = Path(folder, self.profile["name"] + ".json")
+        path.write_text(json.dumps(self.profile))
+        return path
+
+
+def fit(profile, device):
+    """`profile` without whatever the device lacks, so that one GPU can run them all."""
+    fitted = profile | {key: min(profile[key], device[key]) for key in LIMITS}
+    fitted["offset_alignment"] = max(profile["offset_alignment"], device["offset_alignment"])
+    fitted.pop("vendor", None)
+    if profile.get("matrix") != device.get("matrix"):
+        fitted.pop("matrix", None)
+    return fitted
+
+
+def rotation():
+    """The GPU's name, and the profiles that batches take in turn."""
+    listing = nnc_json("devices")
+    device = listing["devices"][0]
+    names = [profile["name"] for profile in listing["profiles"]]
+    profiles = [fit(json.loads(nnc("devices", "-profile", name).stdout), device) for name in names]
+    # The default profile comes twice. So does one with matrix units, where they compile quickly.
+    profiles += [profiles[names.index("portable")], CRAMPED]
+    if device["kind"] != "software":
+        profiles += [profile for profile in profiles if profile.get("matrix")] * 2
+    return device["name"], profiles
+
+
+def settings_of(batch, profiles):
+    random = np.random.default_rng(batch)
+    profile = profiles[batch % len(profiles)]
+    # lavapipe takes minutes over large matrix tiles, which a random tuning leaves out.
+    tuning_seed = batch if random.random() < 0.5 or profile["name"] == "lavapipe" else None
+    if profile.get("matrix") and (batch < len(profiles) or random.random() < 0.75):
+        forced = random.choice(MATRIX_KERNELS, random.integers(3), replace=False)
+        return Settings(profile, "fp16", tuple(forced.tolist()), tuning_seed)
+    forced = [str(random.choice(SCALAR_KERNELS))] if random.random() < 0.4 else []
+    return Settings(profile, str(random.choice(["fp32", "fp32", "fp16"])), (*forced,), tuning_seed)

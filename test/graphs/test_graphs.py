@@ -1,0 +1,47 @@
+"""The first random graphs, under the validation layer. NNC_TEST_GRAPHS=FIRST:END chooses others."""
+
+import os
+
+import onnx
+import pytest
+
+from graphs.generator import random_graph
+from graphs.model import side_by_side
+from graphs.settings import Settings, rotation
+from graphs.trial import Trial, batches, try_batch
+
+SEEDS = range(*map(int, os.environ.get("NNC_TEST_GRAPHS", "0:280").split(":")))
+
+
+@pytest.fixture(scope="session")
+def profiles():
+    return rotation()[1]
+
+
+@pytest.mark.parametrize("seeds", batches(SEEDS), ids=lambda seeds: f"{seeds.start}:{seeds.stop}")
+def test_graphs(seeds, profiles, run_on_host, tmp_path):
+    outcome = try_batch(seeds, profiles, run_on_host, tmp_path, validate=True)
+    if outcome.faults:
+        pytest.fail("\n\n".join(outcome.faults), pytrace=False)
+
+
+def test_a_fault_is_found_and_shrunk(run_on_host, tmp_path):
+    """The evaluator here gets one operator wrong."""
+    graph = side_by_side(random_graph(seed, steps=3) for seed in range(2))
+    culprit = next(
+        node
+        for node in graph.nodes
+        if node.output[0] in graph.outputs and graph.values[node.output[0]].dtype.kind == "f"
+    ).output[0]
+
+    def evaluator(model, inputs):
+        outputs = run_on_host(model, inputs)
+        return {name: value + (name == culprit) for name, value in outputs.items()}
+
+    (tmp_path / "work").mkdir()
+    trial = Trial(Settings({"name": "plain"}), evaluator, tmp_path / "work", validate=False)
+    faults = trial.faults(graph)
+    assert list(faults) == [culprit]
+    assert culprit in trial.report(graph, faults, tmp_path)
+    (node,) = onnx.load(tmp_path / culprit / "graph.onnx").graph.node
+    assert culprit in node.output
