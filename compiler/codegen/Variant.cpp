@@ -1,6 +1,7 @@
 #include "compiler/codegen/Variant.h"
 
 #include "compiler/codegen/Msl.h"
+#include "compiler/codegen/Notes.h"
 #include "compiler/codegen/Shader.h"
 #include "compiler/codegen/Spirv.h"
 #include "compiler/onnx/Import.h"
@@ -30,25 +31,6 @@ std::vector<std::unique_ptr<format::TensorT>> describeTensors(ArrayAttr names, T
   return tensors;
 }
 
-/// The names of the model's nodes that went into `op`.
-std::vector<std::string> nodesOf(Operation *op) {
-  llvm::SetVector<StringAttr> names;
-  op->walk([&](graph::TensorOp inner) {
-    if (!isa<graph::ConstantOp>(inner))
-      inner->getLoc()->walk([&](Location location) {
-        if (auto name = dyn_cast<NameLoc>(location))
-          names.insert(name.getName());
-        return WalkResult::advance();
-      });
-  });
-  if (auto name = op->getLoc()->findInstanceOf<NameLoc>())
-    names.insert(name.getName());
-  std::vector<std::string> result;
-  for (StringAttr name : names)
-    result.push_back(name.str());
-  return result;
-}
-
 template <typename T, typename U>
 void raise(T &limit, U needed) {
   limit = std::max(limit, static_cast<T>(needed));
@@ -61,6 +43,7 @@ public:
 
   LogicalResult write() {
     variant.profile = profile.name;
+    addNotes(profile, variant);
     variant.inputs = describeTensors(op.getInputNames(), op.getType().getInputs());
     variant.outputs = describeTensors(op.getOutputNames(), op.getType().getResults());
     variant.arena_bytes = op.getArenaBytes();
@@ -215,7 +198,6 @@ private:
     int64_t width = module.shader.gridWidth;
     described->groups = std::make_unique<format::Extent>(
         width, kernel::ceilDiv(module.shader.work.workgroups, width), 1);
-    described->nodes = nodesOf(dispatch);
     for (Operation *source : program::bindingsOf(dispatch)) {
       described->bindings.push_back(describeBinding(source, described->bindings.empty()));
       raise(variant.requirements->binding_range_bytes, described->bindings.back().size());
@@ -230,17 +212,7 @@ private:
                                "': an index is out of range");
     }
     raise(variant.requirements->storage_buffers, described->bindings.size());
-
-    kernel::Choice choice = choiceOf(dispatch);
-    auto problem = kernel::Problem::of(dispatch.getBody().front(), dispatch.getOutput().getType());
-    described->kernel = choice.name;
-    described->settings = choice.settingsText();
-    described->flops = problem.flops();
-    described->bytes = problem.bytes();
-    if (auto signature = dispatch->getAttrOfType<StringAttr>(kernel::kSignatureAttribute))
-      described->signature = signature.str();
-    if (auto estimate = dispatch->getAttrOfType<FloatAttr>(kernel::kMicrosecondsAttribute))
-      described->estimated_us = estimate.getValue().convertToFloat();
+    addNotes(dispatch, *described);
     return described;
   }
 

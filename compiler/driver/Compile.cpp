@@ -42,7 +42,7 @@ std::vector<Profile> defaultProfiles(ModuleOp graph, const CompileOptions &optio
     // A stage's own result is often stored only after an activation, in a narrower type.
     largest = std::max(largest, kernel::Layout(tensorType(op->getOperand(0))).bytes());
   });
-  FunctionType type = (*graph.getOps<func::FuncOp>().begin()).getFunctionType();
+  FunctionType type = graph::mainOf(graph).getFunctionType();
   for (Type tensor : llvm::concat<const Type>(type.getInputs(), type.getResults()))
     largest = std::max(largest, kernel::Layout(cast<RankedTensorType>(tensor)).bytes());
 

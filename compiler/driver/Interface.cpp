@@ -2,13 +2,14 @@
 
 #include "compiler/pictures/Conversion.h"
 #include "compiler/pictures/Placement.h"
+#include "dialects/graph/Parts.h"
 
 using namespace mlir;
 
 namespace nnc {
 namespace {
 
-func::FuncOp mainOf(ModuleOp module) { return *module.getOps<func::FuncOp>().begin(); }
+using graph::mainOf;
 
 std::string nameOf(BlockArgument input) {
   auto main = cast<func::FuncOp>(input.getOwner()->getParentOp());

@@ -20,6 +20,8 @@ public:
   llvm::Error write(kernel::Selector &selector, ProgramWriter &writer);
 
   mlir::ModuleOp getModule() { return *module; }
+  /// Until the phase "program".
+  mlir::func::FuncOp getMain() { return graph::mainOf(*module); }
 
   /// The errors that have been emitted about the module.
   llvm::Error failure();

@@ -43,7 +43,7 @@ public:
   llvm::Error run() {
     if (llvm::Error error = lowering.runThrough("import"))
       return error;
-    function = *lowering.getModule().getOps<func::FuncOp>().begin();
+    function = lowering.getMain();
     isHalf = trial.options.fp16 || computesInNarrowFloats(function);
     fixSeed();
     for (auto [argument, input] : llvm::zip_equal(function.getArguments(), trial.inputs))

@@ -21,8 +21,8 @@ static Error keepShapesOf(const nnc_variant &variant, CompileOptions &options) {
     Lowering lowering(**model, options, options.imports.front());
     if (Error error = lowering.runThrough("import"))
       return error;
-    auto main = *lowering.getModule().getOps<mlir::func::FuncOp>().begin();
-    if (equal(main.getArguments(), ArrayRef(variant.inputs, variant.input_count), hasShape))
+    if (equal(lowering.getMain().getArguments(), ArrayRef(variant.inputs, variant.input_count),
+              hasShape))
       break;
   }
   options.imports.resize(1);

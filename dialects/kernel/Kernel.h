@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialects/graph/Graph.h"
+#include "dialects/graph/Parts.h"
 
 #include "dialects/kernel/KernelDialect.h.inc"
 #define GET_ATTRDEF_CLASSES
@@ -22,8 +23,7 @@ bool isStage(mlir::Operation *op);
 /// The stages of a kernel's body, in order.
 Stages stagesOf(mlir::Block &body);
 
-/// The tensor that a kernel's body yields.
-inline mlir::Value yieldedBy(mlir::Block &body) { return body.getTerminator()->getOperand(0); }
+using graph::yieldedBy;
 
 /// Whether `op`, or an op inside it, can report a bad index, for which a kernel needs a binding.
 bool canFault(mlir::Operation *op);

@@ -1,9 +1,8 @@
-// The `precision` phase. A tensor that is multiplied in fp16 has to fit fp16 anyway, so storing it
-// so adds no risk. The same holds for whatever shows its size in such a tensor, and for no other.
+// The `precision` phase: carries out a HalfPlan.
+#include "dialects/graph/Parts.h"
 #include "passes/graph/GraphPasses.h"
-#include "passes/graph/Magnitudes.h"
 #include "passes/graph/Rewriter.h"
-#include "passes/graph/precision/Exposure.h"
+#include "passes/graph/precision/HalfPlan.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
@@ -15,15 +14,10 @@ namespace nnc {
 namespace {
 using namespace graph;
 
-/// A smaller table is not worth rounding.
-constexpr int64_t kSmallestTable = 4096;
-
-bool isResult(Value value) { return llvm::any_of(value.getUsers(), llvm::IsaPred<func::ReturnOp>); }
-
 /// Changes how an op's result is stored, unless the function returns it.
 void setStorage(Operation *op, Type element) {
   Value result = op->getResult(0);
-  if (isResult(result))
+  if (llvm::any_of(result.getUsers(), llvm::IsaPred<func::ReturnOp>))
     return;
   if (std::optional<HostTensor> data = getConstant(result)) {
     IRRewriter base(op->getContext());
@@ -34,105 +28,6 @@ void setStorage(Operation *op, Type element) {
     result.setType(RankedTensorType::get(shapeOf(result), element));
   }
 }
-
-/// Decides which ops multiply in fp16 and which tensors are stored so, users before producers.
-class HalfPlanner {
-public:
-  HalfPlanner(func::FuncOp function, const DenseSet<Operation *> &kept) : kept(kept) {
-    for (TensorOp op : function.getOps<TensorOp>())
-      if (!isa<SeedOp>(op) &&
-          llvm::all_of(op->getOperands(), [&](Value x) { return constants.contains(x); }))
-        constants.insert(op->getResult(0));
-    for (Operation &op : llvm::reverse(function.front().without_terminator()))
-      visit(&op);
-  }
-
-  SmallVector<Operation *> halfProducts, halfTensors;
-
-private:
-  /// What the users of a tensor have found.
-  struct Uses {
-    bool anyFull = false, anyPartial = false, anyNone = false;
-    /// Some user needs fp32. A coordinate also needs it of what it is computed from.
-    bool needsFp32 = false, isCoordinate = false;
-
-    void add(Exposure exposure) {
-      (exposure == Exposure::Full   ? anyFull
-       : exposure == Exposure::None ? anyNone
-                                    : anyPartial) = true;
-    }
-    bool allowHalf() const {
-      return !needsFp32 && !isCoordinate && (anyFull || (anyPartial && !anyNone));
-    }
-  };
-
-  bool fitsHalf(Value value) {
-    if (!isa<Float32Type, Float16Type>(elementTypeOf(value)))
-      return false;
-    if (elementTypeOf(value).isF16() || !constants.contains(value))
-      return true;
-    auto [entry, isNew] = fits.try_emplace(value);
-    if (isNew)
-      if (std::optional<HostTensor> data = evaluateConstant(value))
-        entry->second = Magnitudes(*data).fitHalf();
-    return entry->second;
-  }
-
-  void visit(Operation *op) {
-    Value result = op->getResult(0);
-    Uses found = uses.lookup(result);
-    bool isKept = kept.contains(op);
-    bool isHalf = !isKept && found.allowHalf() && fitsHalf(result);
-    if (isHalf && elementTypeOf(result).isF32())
-      halfTensors.push_back(op);
-
-    if (isa<ConvOp, ConvTransposeOp, MatMulOp>(op))
-      return visitProduct(op, !isKept);
-    SmallVector<Exposure> exposures(op->getNumOperands(), Exposure::None);
-    if (isHalf)
-      exposures = findExposures(op);
-    auto generate = dyn_cast<GenerateOp>(op);
-    for (auto [index, operand, exposure] : llvm::enumerate(op->getOperands(), exposures)) {
-      Uses &use = uses[operand];
-      use.needsFp32 |= isKept || isSoftmax(op);
-      use.isCoordinate |= found.isCoordinate || (generate && isCoordinate(generate, index));
-      if (!constants.contains(operand))
-        use.add(exposure);
-      else if (generate && isTable(generate, index))
-        use.add(Exposure::Full);
-      else
-        use.needsFp32 = true;
-    }
-  }
-
-  void visitProduct(Operation *op, bool mayBeHalf) {
-    bool isHalf = mayBeHalf && fitsHalf(op->getOperand(0)) && fitsHalf(op->getOperand(1));
-    if (isHalf)
-      halfProducts.push_back(op);
-    for (Value operand : op->getOperands()) {
-      uses[operand].add(Exposure::Full);
-      uses[operand].needsFp32 |= !isHalf;
-    }
-  }
-
-  static bool isSoftmax(Operation *op) {
-    auto normalize = dyn_cast<NormalizeOp>(op);
-    return normalize && (normalize.getKind() == Normalization::Softmax ||
-                         normalize.getKind() == Normalization::LogSoftmax);
-  }
-
-  static bool isTable(GenerateOp op, unsigned input) {
-    RankedTensorType type = tensorType(op.getInputs()[input]);
-    return type.getRank() == 2 && type.getNumElements() >= kSmallestTable &&
-           isGatheredFrom(op, input);
-  }
-
-  const DenseSet<Operation *> &kept;
-  /// The tensors that follow from constants alone, such as dequantised weights.
-  DenseSet<Value> constants;
-  DenseMap<Value, bool> fits;
-  DenseMap<Value, Uses> uses;
-};
 
 struct PrecisionPass : impl::PrecisionPassBase<PrecisionPass> {
   using Base::Base;
@@ -155,10 +50,10 @@ struct PrecisionPass : impl::PrecisionPassBase<PrecisionPass> {
     if (!fp16)
       return;
 
-    HalfPlanner plan(function, *kept);
-    for (Operation *op : plan.halfProducts)
+    HalfPlan plan = planHalves(function, *kept);
+    for (Operation *op : plan.products)
       op->setAttr(kHalfAttribute, builder.getUnitAttr());
-    for (Operation *op : plan.halfTensors)
+    for (Operation *op : plan.tensors)
       setStorage(op, builder.getF16Type());
   }
 
@@ -166,13 +61,11 @@ struct PrecisionPass : impl::PrecisionPassBase<PrecisionPass> {
     llvm::StringSet<> wanted(llvm::from_range, keepFp32), seen;
     DenseSet<Operation *> kept;
     for (Operation &op : getOperation().front())
-      op.getLoc()->walk([&](Location location) {
-        if (auto node = dyn_cast<NameLoc>(location); node && wanted.contains(node.getName())) {
-          seen.insert(node.getName());
+      for (StringRef name : nodeNames(&op))
+        if (wanted.contains(name)) {
+          seen.insert(name);
           kept.insert(&op);
         }
-        return WalkResult::advance();
-      });
     for (const std::string &name : keepFp32)
       if (!seen.contains(name))
         return emitError(getOperation().getLoc())

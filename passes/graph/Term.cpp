@@ -1,5 +1,7 @@
 #include "passes/graph/Term.h"
 
+#include "dialects/graph/Parts.h"
+
 using namespace mlir;
 
 namespace nnc::graph {
@@ -12,7 +14,7 @@ Value stepBack(Value value) {
     return owner ? owner.getInputs()[argument.getArgNumber()] : Value();
   }
   if (auto op = value.getDefiningOp<ElementwiseOp>())
-    return op.getBody().front().getTerminator()->getOperand(0);
+    return yieldedBy(op);
   auto broadcast = value.getDefiningOp<BroadcastOp>();
   return broadcast ? broadcast.getInput() : Value();
 }

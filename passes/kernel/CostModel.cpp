@@ -1,10 +1,14 @@
 #include "passes/kernel/CostModel.h"
 
+#include "passes/kernel/Peaks.h"
+
 namespace nnc::kernel {
 
 // What a compute unit typically holds at once.
 constexpr int64_t kUnitThreads = 2048, kUnitWorkgroups = 32, kUnitRegisters = 65536;
 constexpr int64_t kUnitSharedBytes = int64_t{200} * 1024, kThreadRegisters = 255;
+/// How many multiplies the matrix units do for each that the scalar units do.
+constexpr double kMatrixSpeedup = 9;
 
 CostTerms costTerms(const Work &work, double bytes, const Profile &profile) {
   int64_t resident = std::min({kUnitWorkgroups, kUnitThreads / work.threads,
@@ -17,7 +21,7 @@ CostTerms costTerms(const Work &work, double bytes, const Profile &profile) {
   double lanes = profile.lanesPerUnit, cycle = 1e-3 / profile.clockGhz;
 
   double issue = cycle * turns * threads * work.instructions / lanes;
-  double matrix = cycle * turns * work.matrixMultiplies / (9 * lanes);
+  double matrix = cycle * turns * work.matrixMultiplies / (kMatrixSpeedup * lanes);
   double fetch = cycle * turns * work.fetchedBytes / (lanes / 3);
   double local = cycle * turns * work.localBytes / lanes;
   double cache = cycle * work.fetchedBytes * static_cast<double>(work.workgroups) /
@@ -36,7 +40,7 @@ CostTerms costTerms(const Work &work, double bytes, const Profile &profile) {
            {"exposed", 0.1, exposed},
            {"latency", 0.8, cycle * waves * work.roundTrips * 500},
            {"serial", 0.5, cycle * waves * work.instructions * 4},
-           {"serial_matrix", 0.3, cycle * waves * work.matrixMultiplies / threads / 9},
+           {"serial_matrix", 0.3, cycle * waves * work.matrixMultiplies / threads / kMatrixSpeedup},
            {"barriers", 1, cycle * waves * work.barriers * (20 + threads / 8)},
            {"code", 0.5, cycle * work.codeLength},
            {"launch", 0.5, cycle * turns * (20 + threads / 8)}}};
@@ -53,6 +57,11 @@ bool fits(const Work &work, const Profile &profile) {
   return work.threads <= profile.workgroupThreads &&
          work.sharedBytes <= profile.sharedMemoryBytes && work.registers <= kThreadRegisters &&
          work.registers * work.threads <= kUnitRegisters;
+}
+
+Peaks peaksOf(const Profile &profile) {
+  double flops = 2 / arithmeticMicroseconds(1, profile);
+  return {flops, profile.matrix ? kMatrixSpeedup * flops : 0, 1 / memoryMicroseconds(1, profile)};
 }
 
 double arithmeticMicroseconds(double operations, const Profile &profile) {

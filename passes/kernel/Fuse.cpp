@@ -48,10 +48,6 @@ bool isDequantizing(Operation *op) {
   return isa<graph::ElementwiseOp>(op) && llvm::all_of(op->getOperands(), isConstant);
 }
 
-bool isReturned(Value value) {
-  return llvm::any_of(value.getUsers(), llvm::IsaPred<func::ReturnOp>);
-}
-
 /// Roughly, the instructions for one element of `op`'s result, and for `inner` within its body.
 double repeats(Operation *inner) { return inner->getParentOfType<scf::ForOp>() ? 64 : 1; }
 double instructionsOf(Operation *op) {
@@ -127,7 +123,7 @@ private:
   bool join(graph::ConcatOp concat) {
     RankedTensorType type = tensorType(concat);
     if (concat.getAxis() != 1 || type.getRank() < 4 || type.getDimSize(0) != 1 ||
-        !isa<Float16Type, Float32Type>(type.getElementType()) || isReturned(concat))
+        !isa<Float16Type, Float32Type>(type.getElementType()) || graph::isReturned(concat))
       return false;
     int64_t block = channelBlock(type.getElementType(), profile);
     llvm::SmallPtrSet<Operation *, 4> seen;

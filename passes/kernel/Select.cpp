@@ -69,7 +69,7 @@ public:
   }
 
   /// Replaces the group around the convolution by one for each step.
-  void replace(GroupOp group) {
+  void replace(GroupOp group, const Explanation &why) {
     conv.op->getResult(0).replaceAllUsesWith(output);
     OpBuilder builder(group);
     DenseMap<Value, Value> outer;
@@ -82,6 +82,7 @@ public:
       GroupOp step = outline(
           builder, root, [&](Operation *op) { return !outer.contains(op->getResult(0)); },
           [&](Value value) { return outer[value]; });
+      why.attachTo(step);
       outer[root] = step;
     }
     group.getResult().replaceAllUsesWith(outer[last]);
@@ -111,6 +112,7 @@ void considerWinograd(GroupOp group, Selector &selector) {
   int64_t bestTile = selector.isForced("winograd.f43")   ? 4
                      : selector.isForced("winograd.f23") ? 2
                                                          : 0;
+  Explanation why{Explanation::Forced, direct->choice.name};
   if (!bestTile && !direct->forced && direct->choice.family != "matrix" &&
       std::min(conv->inputs, conv->outputs) >= kFewestChannels) {
     double least = direct->microseconds;
@@ -119,11 +121,14 @@ void considerWinograd(GroupOp group, Selector &selector) {
       if (microseconds < least)
         std::tie(least, bestTile) = std::pair(microseconds, tile);
     }
+    why.reason =
+        direct->why.reason == Explanation::Tuned ? Explanation::Tuned : Explanation::Estimated;
+    why.runnerUpRatio = direct->microseconds / least;
   }
   if (!bestTile)
     return;
   selector.forcedInUse.insert(bestTile == 4 ? "winograd.f43" : "winograd.f23");
-  WinogradForm(*conv, bestTile).replace(group);
+  WinogradForm(*conv, bestTile).replace(group, why);
 }
 
 } // namespace

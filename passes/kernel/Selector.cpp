@@ -4,6 +4,28 @@ using namespace mlir;
 
 namespace nnc::kernel {
 
+/// Why `candidates`, which are sorted, begin as they do.
+static Explanation explainFirst(ArrayRef<Candidate> candidates) {
+  const Candidate &first = candidates.front();
+  Explanation why = first.why;
+  why.reason = first.forced ? Explanation::Forced : Explanation::Estimated;
+  // Another kernel says more than another tile of the same one does.
+  const Candidate *rival = nullptr;
+  auto rank = [&](const Candidate &each) {
+    return std::pair(each.choice.name == first.choice.name, each.microseconds);
+  };
+  for (const Candidate &each : candidates.drop_front())
+    if (!rival || rank(each) < rank(*rival))
+      rival = &each;
+  if (!rival)
+    return why;
+  why.runnerUp = rival->choice.name;
+  why.runnerUpRatio = rival->microseconds / first.microseconds;
+  if (!first.forced && why.runnerUpRatio < 1)
+    why.reason = Explanation::Rule;
+  return why;
+}
+
 const Candidate *Selector::best(const Problem &problem) {
   SmallVector<std::pair<StringRef, std::unique_ptr<Planner>>> planners;
   for (const Family &family : families())
@@ -31,7 +53,11 @@ const Candidate *Selector::best(const Problem &problem) {
       for (auto [term, factor] : llvm::zip_equal(costTerms(work, bytes, profile), factors))
         microseconds += term.microseconds * factor;
       bool isWanted = isForced(choice.name);
-      candidates.push_back({std::move(choice), work, microseconds, isWanted});
+      candidates.push_back({std::move(choice),
+                            work,
+                            microseconds,
+                            isWanted,
+                            {.threadRatio = planner->threadRatio()}});
     }
   }
   if (candidates.empty())
@@ -43,6 +69,7 @@ const Candidate *Selector::best(const Problem &problem) {
     observe(problem, candidates);
 
   best = candidates.front();
+  best->why = explainFirst(candidates);
   // A record only ever picks among today's candidates, so a stale one cannot do harm.
   if (auto record = records.find(signature); record != records.end()) {
     auto tuned = llvm::find_if(candidates, [&](const Candidate &candidate) {
@@ -52,6 +79,9 @@ const Candidate *Selector::best(const Problem &problem) {
     if (tuned != candidates.end()) {
       best = *tuned;
       best->microseconds = record->second.microseconds;
+      best->why.reason = best->forced ? Explanation::Forced : Explanation::Tuned;
+      if (tuned != candidates.begin())
+        best->why.runnerUp = candidates.front().choice.name;
     }
   }
   return &*best;
@@ -66,6 +96,8 @@ LogicalResult Selector::choose(GroupOp group) {
   if (candidate->forced)
     forcedInUse.insert(candidate->choice.name);
   mostSharedBytes = std::max(mostSharedBytes, candidate->work.sharedBytes);
+  if (Explanation::of(group).reason == Explanation::Unknown)
+    candidate->why.attachTo(group);
   Builder builder(group.getContext());
   group.setChoiceAttr(candidate->choice.toAttribute(group.getContext()));
   group->setAttr(kSignatureAttribute, builder.getStringAttr(problem.signature()));

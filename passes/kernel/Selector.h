@@ -2,6 +2,7 @@
 #pragma once
 
 #include "passes/kernel/CostModel.h"
+#include "passes/kernel/Explanation.h"
 #include "passes/kernel/Tuning.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -16,6 +17,8 @@ struct Candidate {
   Work work;
   double microseconds;
   bool forced = false;
+  /// Complete only in the best one.
+  Explanation why = {};
 };
 
 /// The order and blocks that earlier variants of the program gave each constant. A later variant
@@ -30,7 +33,8 @@ public:
   /// run the problem.
   const Candidate *best(const Problem &problem);
 
-  /// Gives `group` the best choice. Fails with a diagnostic if there is none.
+  /// Gives `group` the best choice, and says why unless it has an explanation. Fails with a
+  /// diagnostic if there is no choice.
   mlir::LogicalResult choose(GroupOp group);
 
   bool isForced(llvm::StringRef name) const { return llvm::is_contained(forced, name); }

@@ -1,5 +1,6 @@
 #include "passes/graph/precision/Exposure.h"
 
+#include "dialects/graph/Parts.h"
 #include "passes/graph/Magnitudes.h"
 #include "passes/graph/Term.h"
 
@@ -13,8 +14,6 @@ namespace {
 constexpr double kSmallestFactor = 1.0 / 64, kLargestFactor = 1024;
 /// A larger constant term may cancel an offset that would take all of fp16's digits.
 constexpr double kLargestTerm = 256;
-
-Value yielded(Operation *op) { return op->getRegion(0).front().getTerminator()->getOperand(0); }
 
 bool isSigmoid(Term term) {
   return llvm::any_of(term.operand<DivFOp>(1).operandOrders<AddFOp>(),
@@ -78,7 +77,7 @@ SmallVector<Value> sourcesOf(Value value) {
 SmallVector<Exposure> findBodyExposures(Operation *op) {
   SmallVector<Exposure> result(op->getNumOperands(), Exposure::None);
   DenseMap<Value, Exposure> known;
-  SmallVector<std::pair<Value, Exposure>> pending{{yielded(op), Exposure::Full}};
+  SmallVector<std::pair<Value, Exposure>> pending{{yieldedBy(op), Exposure::Full}};
   while (!pending.empty()) {
     auto [value, exposure] = pending.pop_back_val();
     if (!isa<FloatType>(value.getType()) || exposure <= known[value])
@@ -127,7 +126,7 @@ bool isCoordinate(GenerateOp op, unsigned input) {
 }
 
 bool isGatheredFrom(GenerateOp op, unsigned input) {
-  auto read = yielded(op).getDefiningOp<ReadOp>();
+  auto read = yieldedBy(op).getDefiningOp<ReadOp>();
   return read && read.getInput() == input;
 }
 

@@ -1,4 +1,5 @@
 // BatchNorm and other constant arithmetic after a convolution or a matmul.
+#include "dialects/graph/Parts.h"
 #include "passes/graph/Magnitudes.h"
 #include "passes/graph/Term.h"
 #include "passes/graph/simplify/Channels.h"
@@ -31,7 +32,7 @@ size_t channelAxis(Operation *contraction) {
 std::optional<Affine> matchAffine(ElementwiseOp op) {
   if (!op)
     return std::nullopt;
-  Operation *step = op.getBody().front().getTerminator()->getOperand(0).getDefiningOp();
+  Operation *step = yieldedBy(op).getDefiningOp();
   if (!isa_and_present<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp>(step))
     return std::nullopt;
   unsigned side = isa<arith::AddFOp, arith::MulFOp>(step) && Term(step->getOperand(0)).getData();

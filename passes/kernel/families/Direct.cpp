@@ -16,12 +16,7 @@ public:
   DirectPlanner(const Contraction &conv, const Profile &profile) : conv(conv), profile(profile) {}
 
   std::vector<Choice> candidates() const override {
-    int64_t outputSlices = ceilDiv(conv.outputs, 4);
-    int64_t widest = outputSlices % 4 == 0 ? 4 : outputSlices % 2 == 0 ? 2 : 1;
-    bool pointwise = conv.isPointwise();
-    // The thread-count ratio: how many more threads the grid launches than the linear mapping.
-    bool precise = static_cast<double>(workgroups(false, 2, widest)) >=
-                   profile.preciseRatio * static_cast<double>(workgroups(true, 2, widest));
+    bool pointwise = conv.isPointwise(), precise = threadRatio() >= profile.preciseRatio;
     bool staged = profile.stageWeights && !pointwise;
     if (profile.stageWeights)
       precise = true;
@@ -37,7 +32,7 @@ public:
                                       {"staged", stage}},
                          .preferred = preferred});
     };
-    for (int64_t slices = widest; slices >= 1; slices /= 2) {
+    for (int64_t slices = widest(); slices >= 1; slices /= 2) {
       add("shared", staged, false, true, 1, slices, 1);
       for (int64_t split = 1; split <= 16 && split <= ceilDiv(conv.inputs, 4); split *= 2) {
         for (int64_t pixels : {2, 1, 4}) {
@@ -84,7 +79,18 @@ public:
     return launch;
   }
 
+  double threadRatio() const override {
+    return static_cast<double>(workgroups(false, 2, widest())) /
+           static_cast<double>(workgroups(true, 2, widest()));
+  }
+
 private:
+  /// The most output slices that one thread computes.
+  int64_t widest() const {
+    int64_t outputSlices = ceilDiv(conv.outputs, 4);
+    return outputSlices % 4 == 0 ? 4 : outputSlices % 2 == 0 ? 2 : 1;
+  }
+
   int64_t workgroups(bool linear, int64_t pixels, int64_t slices) const {
     int64_t layers = conv.groups * ceilDiv(conv.outputs, 4 * slices);
     if (linear)

@@ -102,6 +102,8 @@ public:
   virtual std::vector<Choice> candidates() const = 0;
   virtual Work work(const Choice &choice) const = 0;
   virtual Launch launch(const Choice &choice) const = 0;
+  /// The threads of the usual grid over those of a linear mapping, or 0 if it has no such choice.
+  virtual double threadRatio() const { return 0; }
 };
 
 /// What a kernel computes. Fusion asks about stages before they are in a group.

@@ -1,0 +1,135 @@
+// A tensor that is multiplied in fp16 has to fit fp16 anyway, so storing it so adds no risk. The
+// same holds for whatever shows its size in such a tensor, and for no other.
+#include "passes/graph/precision/HalfPlan.h"
+
+#include "dialects/graph/Evaluate.h"
+#include "passes/graph/Magnitudes.h"
+#include "passes/graph/precision/Exposure.h"
+
+using namespace mlir;
+
+namespace nnc::graph {
+namespace {
+
+/// A smaller table is not worth rounding.
+constexpr int64_t kSmallestTable = 4096;
+
+/// Visits users before producers.
+class HalfPlanner {
+public:
+  HalfPlanner(func::FuncOp function, const DenseSet<Operation *> &kept,
+              const DenseSet<Value> &tooLarge)
+      : kept(kept), tooLarge(tooLarge) {
+    for (TensorOp op : function.getOps<TensorOp>())
+      if (!isa<SeedOp>(op) &&
+          llvm::all_of(op->getOperands(), [&](Value x) { return constants.contains(x); }))
+        constants.insert(op->getResult(0));
+    for (Operation &op : llvm::reverse(function.front().without_terminator()))
+      visit(&op);
+  }
+
+  HalfPlan plan;
+
+private:
+  /// What the users of a tensor have found.
+  struct Uses {
+    bool anyFull = false, anyPartial = false, anyNone = false;
+    /// Some user needs fp32. A coordinate also needs it of what it is computed from.
+    bool needsFp32 = false, isCoordinate = false;
+
+    void add(Exposure exposure) {
+      (exposure == Exposure::Full   ? anyFull
+       : exposure == Exposure::None ? anyNone
+                                    : anyPartial) = true;
+    }
+    bool allowHalf() const {
+      return !needsFp32 && !isCoordinate && (anyFull || (anyPartial && !anyNone));
+    }
+  };
+
+  bool fitsHalf(Value value) {
+    if (!isa<Float32Type, Float16Type>(elementTypeOf(value)))
+      return false;
+    if (elementTypeOf(value).isF16() || !constants.contains(value))
+      return true;
+    auto [entry, isNew] = fits.try_emplace(value);
+    if (isNew)
+      if (std::optional<HostTensor> data = evaluateConstant(value))
+        entry->second = Magnitudes(*data).fitHalf();
+    return entry->second;
+  }
+
+  void visit(Operation *op) {
+    Value result = op->getResult(0);
+    Uses found = uses.lookup(result);
+    bool isKept = kept.contains(op);
+    bool isHalf = !isKept && found.allowHalf() && fitsHalf(result);
+    if (isHalf && tooLarge.contains(result)) {
+      plan.refusals.emplace_back(*result.user_begin(), result);
+      isHalf = false;
+    }
+    if (isHalf && elementTypeOf(result).isF32())
+      plan.tensors.push_back(op);
+
+    if (isa<ConvOp, ConvTransposeOp, MatMulOp>(op))
+      return visitProduct(op, !isKept);
+    SmallVector<Exposure> exposures(op->getNumOperands(), Exposure::None);
+    if (isHalf)
+      exposures = findExposures(op);
+    auto generate = dyn_cast<GenerateOp>(op);
+    for (auto [index, operand, exposure] : llvm::enumerate(op->getOperands(), exposures)) {
+      Uses &use = uses[operand];
+      use.needsFp32 |= isKept || isSoftmax(op);
+      use.isCoordinate |= found.isCoordinate || (generate && isCoordinate(generate, index));
+      if (!constants.contains(operand))
+        use.add(exposure);
+      else if (generate && isTable(generate, index))
+        use.add(Exposure::Full);
+      else
+        use.needsFp32 = true;
+    }
+  }
+
+  void visitProduct(Operation *op, bool mayBeHalf) {
+    bool isHalf = mayBeHalf && fitsHalf(op->getOperand(0)) && fitsHalf(op->getOperand(1));
+    for (Value operand : op->getOperands())
+      if (isHalf && tooLarge.contains(operand)) {
+        plan.refusals.emplace_back(op, operand);
+        isHalf = false;
+      }
+    if (isHalf)
+      plan.products.push_back(op);
+    for (Value operand : op->getOperands()) {
+      uses[operand].add(Exposure::Full);
+      uses[operand].needsFp32 |= !isHalf;
+    }
+  }
+
+  static bool isSoftmax(Operation *op) {
+    auto normalize = dyn_cast<NormalizeOp>(op);
+    return normalize && (normalize.getKind() == Normalization::Softmax ||
+                         normalize.getKind() == Normalization::LogSoftmax);
+  }
+
+  static bool isTable(GenerateOp op, unsigned input) {
+    RankedTensorType type = tensorType(op.getInputs()[input]);
+    return type.getRank() == 2 && type.getNumElements() >= kSmallestTable &&
+           isGatheredFrom(op, input);
+  }
+
+  const DenseSet<Operation *> &kept;
+  const DenseSet<Value> &tooLarge;
+  /// The tensors that follow from constants alone, such as dequantised weights.
+  DenseSet<Value> constants;
+  DenseMap<Value, bool> fits;
+  DenseMap<Value, Uses> uses;
+};
+
+} // namespace
+
+HalfPlan planHalves(func::FuncOp function, const DenseSet<Operation *> &kept,
+                    const DenseSet<Value> &tooLarge) {
+  return HalfPlanner(function, kept, tooLarge).plan;
+}
+
+} // namespace nnc::graph
