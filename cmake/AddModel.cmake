@@ -75,7 +75,7 @@ endfunction()
 
 function(nnc_add_model target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "EMBED;STATIC;TILED" "MODEL;NAME;TARGET;PRECISION;TUNING"
-                        "SHAPE;CONST;OUTPUT;DEVICE;PICTURE;OPTIONS")
+                        "SHAPE;CONST;OUTPUT;DEVICE;PICTURE;SAMPLE;KEEP_FP32;ALLOW_FP16;OPTIONS")
   if(arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES OR NOT arg_MODEL)
     message(FATAL_ERROR "nnc_add_model needs a MODEL, known keywords, and a value for each. "
                         "Check: ${arg_UNPARSED_ARGUMENTS} ${arg_KEYWORDS_MISSING_VALUES}")
@@ -88,8 +88,10 @@ function(nnc_add_model target)
   string(REGEX REPLACE "[^A-Za-z0-9_.-]" "_" name "${arg_NAME}")
 
   set(flags "")
-  foreach(keyword TARGET PRECISION TUNING SHAPE CONST OUTPUT DEVICE PICTURE)
+  foreach(keyword TARGET PRECISION TUNING SHAPE CONST OUTPUT DEVICE PICTURE SAMPLE KEEP_FP32
+                  ALLOW_FP16)
     string(TOLOWER ${keyword} flag)
+    string(REPLACE _ - flag ${flag})
     foreach(value IN LISTS arg_${keyword})
       list(APPEND flags -${flag} ${value})
     endforeach()

@@ -9,6 +9,7 @@ add_subdirectory(codegen)
 add_subdirectory(driver)
 add_subdirectory(tune)
 add_subdirectory(verify)
+add_subdirectory(samples)
 add_subdirectory(cli)
 
 nnc_mlir_executable(nnc-opt tools/nnc-opt.cpp)

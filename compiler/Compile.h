@@ -25,6 +25,8 @@ struct CompileOptions {
   bool fp16 = false;
   /// Names of nodes that stay fp32 all the same.
   std::vector<std::string> keepFp32;
+  /// More of them, which a variant need not have.
+  std::vector<format::KeptNodeT> keptBySamples;
   /// In order of preference. If empty, `portable`, behind `desktop` where that helps.
   std::vector<Profile> profiles;
   std::string tuningPath;

@@ -11,22 +11,28 @@ using namespace llvm;
 namespace nnc::cli {
 
 void CompileFlags::declare(Flags &flags) {
-  flags.addChoice("target", {"vulkan", "metal"}, target,
+  flags.addChoice("target", {"vulkan", "metal"}, given.target,
                   "The GPU API; by default vulkan, or that of the GPU at hand");
-  flags.addChoice("precision", {"fp32", "fp16"}, precision,
+  flags.addChoice("precision", {"fp32", "fp16"}, given.precision,
                   "By default, never less than the model states");
-  flags.add("keep-fp32", "NODE", &keptFp32, "Keep this node and its inputs in fp32; repeatable");
-  flags.add("shape", "NAME=1x3x224x224", &shapes,
+  flags.add("keep-fp32", "NODE", &given.keptFp32,
+            "Keep this node and its inputs in fp32; repeatable");
+  given.samples.declare(flags);
+  flags.add("scale", "X[,X,X]", &coding.scale, "Multiply a picture's 0..1 samples by this");
+  flags.add("bias", "X[,X,X]", &coding.bias, "Then add this");
+  flags.add("bgr", "", &coding.bgr, "The model's pictures have blue first");
+  flags.add("shape", "NAME=1x3x224x224", &given.shapes,
             "An input's shape; naming an input again starts another variant");
-  flags.add("const", "NAME=FILE.npy", &constants, "Fix an input's value; repeatable");
-  flags.add("output", "NAME", &outputs, "Cut the graph at this tensor; repeatable");
-  flags.add("picture", "NAME=FORMAT,...", &pictures,
+  flags.add("const", "NAME=FILE.npy", &given.constants, "Fix an input's value; repeatable");
+  flags.add("output", "NAME", &given.outputs, "Cut the graph at this tensor; repeatable");
+  flags.add("picture", "NAME=FORMAT,...", &given.pictures,
             "Convert an input from a picture, or an output to one, on the GPU; repeatable");
-  flags.add("tiled", "", &tiled,
+  flags.add("tiled", "", &given.tiled,
             "Let the program run on any larger picture, in tiles of its shape");
-  flags.add("device", "PROFILE", &devices, "A built-in profile, a JSON file or native; repeatable");
-  flags.add("tuning", "FILE", &tuning, "Use the records that `nnc tune` wrote");
-  flags.add("force", "KERNEL", &forced, "Use this kernel wherever it is legal; repeatable");
+  flags.add("device", "PROFILE", &given.devices,
+            "A built-in profile, a JSON file or native; repeatable");
+  flags.add("tuning", "FILE", &given.tuning, "Use the records that `nnc tune` wrote");
+  flags.add("force", "KERNEL", &given.forced, "Use this kernel wherever it is legal; repeatable");
 }
 
 static std::optional<std::vector<int64_t>> parseShape(StringRef text) {
@@ -59,23 +65,23 @@ static Error addShapeRounds(ArrayRef<std::string> shapes, std::vector<ImportOpti
   return Error::success();
 }
 
-Expected<CompileOptions> CompileFlags::options(StringRef model) const {
+Expected<CompileOptions> CompileFlags::options(StringRef model, const Shapes &usualShapes) const {
   CompileOptions result;
   result.modelPath = model;
-  result.target = target == "metal" ? Target::Metal : Target::Vulkan;
-  result.fp16 = precision == "fp16";
-  result.keepFp32 = keptFp32;
-  result.tuningPath = tuning;
-  result.forcedKernels = forced;
-  result.tiled = tiled;
-  for (StringRef flag : pictures)
+  result.target = given.target == "metal" ? Target::Metal : Target::Vulkan;
+  result.fp16 = given.precision == "fp16";
+  result.keepFp32 = given.keptFp32;
+  result.tuningPath = given.tuning;
+  result.forcedKernels = given.forced;
+  result.tiled = given.tiled;
+  for (StringRef flag : given.pictures)
     if (Error error = parsePicture(flag).moveInto(result.pictures.emplace_back()))
       return usageError("-picture " + flag + ": " + toString(std::move(error)));
 
   ImportOptions &first = result.imports.front();
-  first.outputs = outputs;
-  first.narrowFloat64 = !precision.empty();
-  for (StringRef flag : constants) {
+  first.outputs = given.outputs;
+  first.narrowFloat64 = !given.precision.empty();
+  for (StringRef flag : given.constants) {
     auto [name, path] = flag.split('=');
     if (name.empty() || path.empty())
       return usageError("-const takes the form NAME=FILE.npy, not '" + flag + "'");
@@ -88,29 +94,33 @@ Expected<CompileOptions> CompileFlags::options(StringRef model) const {
     if (Error error = readNpy(path).moveInto(first.constants[name.str()]))
       return error;
   }
-  if (Error error = addShapeRounds(shapes, result.imports))
+  if (Error error = addShapeRounds(given.shapes, result.imports))
     return error;
-  for (StringRef device : devices)
+  for (ImportOptions &import : result.imports)
+    import.shapes.insert(usualShapes.begin(), usualShapes.end());
+  for (StringRef device : given.devices)
     if (Error error = loadProfile(device).moveInto(result.profiles.emplace_back()))
       return error;
+  if (Error error = given.samples.apply(result, coding))
+    return error;
   return result;
 }
 
 std::vector<std::string> CompileFlags::files() const {
-  std::vector<std::string> paths;
-  for (StringRef flag : constants)
+  std::vector<std::string> paths = given.samples.files();
+  for (StringRef flag : given.constants)
     paths.emplace_back(flag.split('=').second);
-  for (const std::string &device : devices)
+  for (const std::string &device : given.devices)
     if (device != "native" &&
         none_of(builtinProfiles(), [&](const Profile &each) { return each.name == device; }))
       paths.push_back(device);
-  if (!tuning.empty())
-    paths.push_back(tuning);
+  if (!given.tuning.empty())
+    paths.push_back(given.tuning);
   return paths;
 }
 
 void CompileFlags::defaultTo(const Device &device, CompileOptions &options) const {
-  if (target.empty() && device.get()->device->capabilities.target == format::Target::Metal)
+  if (given.target.empty() && device.get()->device->capabilities.target == format::Target::Metal)
     options.target = Target::Metal;
 }
 

@@ -12,9 +12,6 @@ namespace nnc::cli {
 void Inputs::declare(Flags &flags) {
   flags.add("input", "NAME=FILE", &arguments,
             "A .npy, PNG or JPEG file, or raw bytes in a .bin file; repeatable");
-  flags.add("scale", "X[,X,X]", &coding.scale, "Multiply a picture's 0..1 samples by this");
-  flags.add("bias", "X[,X,X]", &coding.bias, "Then add this");
-  flags.add("bgr", "", &coding.bgr, "The model's pictures have blue first");
 }
 
 std::pair<StringRef, StringRef> splitArgument(StringRef argument,
@@ -35,11 +32,11 @@ Error Inputs::read(const std::vector<nnc_tensor> *tensors) {
   for (StringRef argument : arguments) {
     auto [name, path] = splitArgument(argument, tensors);
     if (path.empty())
-      return usageError("-input takes the form NAME=FILE, not '" + argument + "'");
+      return usageError("-" + flag + " takes the form NAME=FILE, not '" + argument + "'");
     auto [entry, isNew] = sources.try_emplace(name.str(), Source{path.str(), {}});
     if (!isNew)
-      return usageError(name.empty() ? "give each input its name: -input NAME=FILE"
-                                     : "-input gives '" + name.str() + "' twice");
+      return usageError(name.empty() ? "give each input its name: -" + flag + " NAME=FILE"
+                                     : "-" + flag + " gives '" + name.str() + "' twice");
     Expected<std::unique_ptr<MemoryBuffer>> file = readFile(path);
     if (!file)
       return file.takeError();
@@ -70,9 +67,18 @@ Error Inputs::matchNames(ArrayRef<nnc_tensor> tensors) {
   for (const auto &[name, source] : sources)
     if (!is_contained(names, name))
       return usageError(
-          (name.empty() ? "'" + source.path + "' needs a name: -input NAME=FILE"
+          (name.empty() ? "'" + source.path + "' needs a name: -" + flag + " NAME=FILE"
                         : "the model has no input '" + name + "'") +
           "\n  note: " + (names.empty() ? "it takes none" : "it takes " + join(names, ", ")));
+  return Error::success();
+}
+
+Error Inputs::requireAll(ArrayRef<nnc_tensor> tensors) const {
+  for (const nnc_tensor &tensor : tensors)
+    if (!sources.contains(tensor.name))
+      return usageError(Twine("input '") + tensor.name + "' has no value\n  note: it is " +
+                        describeTensor(tensor.type, shapeOf(tensor)) + "; add -" + flag + " " +
+                        tensor.name + "=FILE");
   return Error::success();
 }
 

@@ -1,4 +1,4 @@
-// The files given with -input, and their conversion to what a program takes.
+// The files given with -input or -sample, and their conversion to what a program takes.
 #pragma once
 
 #include "compiler/cli/Command.h"
@@ -17,12 +17,19 @@ std::pair<llvm::StringRef, llvm::StringRef> splitArgument(llvm::StringRef argume
 
 class Inputs {
 public:
+  Inputs() = default;
+  /// For the values of another flag than -input.
+  Inputs(std::string flag, std::vector<std::string> arguments, PixelCoding coding)
+      : coding(std::move(coding)), flag(std::move(flag)), arguments(std::move(arguments)) {}
+
   void declare(Flags &flags);
 
   /// Reads the files. `tensors` are the program's inputs, or null before it has been compiled.
   llvm::Error read(const std::vector<nnc_tensor> *tensors);
   /// Checks the names, and gives a file that came without one to the only input.
   llvm::Error matchNames(llvm::ArrayRef<nnc_tensor> tensors);
+  /// Checks that each of them has a file.
+  llvm::Error requireAll(llvm::ArrayRef<nnc_tensor> tensors) const;
 
   /// The shapes of the .npy files.
   Shapes arrayShapes() const;
@@ -49,6 +56,7 @@ private:
     std::string describe() const;
   };
 
+  std::string flag = "input";
   std::vector<std::string> arguments;
   std::map<std::string, Source> sources;
 };

@@ -37,10 +37,6 @@ void writeRounded(json::OStream &json, StringRef key, double value) {
   json.attributeEnd();
 }
 
-static StringRef textOf(const flatbuffers::String *text) {
-  return text ? StringRef(text->string_view()) : "";
-}
-
 void writeTensor(json::OStream &json, const nnc_tensor &tensor) {
   json.attribute("name", jsonText(tensor.name));
   json.attribute("dtype", nnc_type_name(tensor.type));
@@ -53,23 +49,6 @@ void writeTensor(json::OStream &json, const nnc_tensor &tensor) {
         json.value(
             json::Object{{"axis", axis}, {"step", step}, {"clean", json::Array{begin, end}}});
     });
-}
-
-void writeDispatch(json::OStream &json, const format::Dispatch &dispatch) {
-  json.attribute("kernel", jsonText(textOf(dispatch.kernel())));
-  json.attributeArray("nodes", [&] {
-    for (const flatbuffers::String *node : *dispatch.nodes())
-      json.value(jsonText(textOf(node)));
-  });
-  json.attribute("signature", jsonText(textOf(dispatch.signature())));
-  json.attribute("settings", jsonText(textOf(dispatch.settings())));
-  json.attribute("module", dispatch.module_());
-  const format::Extent &groups = *dispatch.groups();
-  json.attribute("groups", json::Array{groups.x(), groups.y(), groups.z()});
-  json.attribute("barrier", dispatch.barrier());
-  json.attribute("flops", dispatch.flops());
-  json.attribute("bytes", dispatch.bytes());
-  writeRounded(json, "estimated_us", dispatch.estimated_us());
 }
 
 void writeLimits(json::OStream &json, const nnc_limits &limits) {
@@ -85,19 +64,6 @@ void writeLimits(json::OStream &json, const nnc_limits &limits) {
   json.attribute("pinned_subgroups", limits.pinned_subgroups);
   json::Object matrix{{"m", limits.matrix_m}, {"n", limits.matrix_n}, {"k", limits.matrix_k}};
   json.attribute("matrix", limits.matrix_m ? json::Value(std::move(matrix)) : nullptr);
-}
-
-std::string describeDispatch(const format::Dispatch &dispatch) {
-  constexpr uint32_t shown = 3;
-  const auto &nodes = *dispatch.nodes();
-  std::string line = formatv("{0,-22}", textOf(dispatch.kernel()));
-  for (uint32_t index = 0; index < std::min(shown, nodes.size()); ++index)
-    line += (index ? ", " : " ") + nodes[index]->str();
-  if (nodes.size() > shown)
-    line += formatv(" and {0} more", nodes.size() - shown);
-  if (StringRef settings = textOf(dispatch.settings()); !settings.empty())
-    line += formatv("  [{0}]", settings);
-  return printable(line);
 }
 
 const char *kindName(nnc_device_kind kind) {

@@ -19,11 +19,8 @@ void writeRounded(llvm::json::OStream &json, llvm::StringRef key, double value);
 
 /// These write fields of the object in progress.
 void writeTensor(llvm::json::OStream &json, const nnc_tensor &tensor);
-void writeDispatch(llvm::json::OStream &json, const format::Dispatch &dispatch);
 void writeLimits(llvm::json::OStream &json, const nnc_limits &limits);
 
-/// The kernel, its settings and its nodes, on one line.
-std::string describeDispatch(const format::Dispatch &dispatch);
 const char *kindName(nnc_device_kind kind);
 /// Its name and kind.
 std::string describeDevice(const nnc_device_info &device);

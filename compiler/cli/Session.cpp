@@ -28,12 +28,10 @@ void Session::make(StringRef name, std::optional<T> &object, Arguments &&...argu
 }
 
 Error Session::compileModel(StringRef model) {
-  if (Error error = compileFlags.options(model).moveInto(options))
-    return error;
   if (Error error = files.read(nullptr))
     return error;
-  for (ImportOptions &import : options.imports)
-    import.shapes.merge(files.arrayShapes());
+  if (Error error = compileFlags.options(model, files.arrayShapes()).moveInto(options))
+    return error;
   make("device", device, nnc_device_options{gpu});
   compileFlags.defaultTo(*device, options);
   if (options.profiles.empty() && compilesForThisGpu)
@@ -69,6 +67,7 @@ Expected<Shapes> Session::chooseShapes() {
 }
 
 Error Session::load(StringRef model, Missing missing) {
+  files.coding = compileFlags.coding;
   bool isOnnx = model.ends_with_insensitive(".onnx");
   if (!isOnnx && compileFlags.anyGiven())
     return usageError("the compiler's flags need an .onnx file, and '" + model + "' is not one");
@@ -88,11 +87,8 @@ Error Session::load(StringRef model, Missing missing) {
   std::vector<nnc_input_shape> wanted;
   for (const auto &[name, shape] : *shapes)
     wanted.push_back({name.c_str(), shape.size(), shape.data()});
-  for (const nnc_tensor &tensor : tensors)
-    if (missing == Missing::Refuse && !shapes->contains(tensor.name))
-      return usageError(Twine("input '") + tensor.name + "' has no value\n  note: it is " +
-                        describeTensor(tensor.type, shapeOf(tensor)) + "; add -input " +
-                        tensor.name + "=FILE");
+  if (Error error = missing == Missing::Refuse ? files.requireAll(tensors) : Error::success())
+    return error;
 
   if (!device)
     make("device", device, nnc_device_options{gpu});

@@ -45,8 +45,9 @@ public:
     return {variant().outputs, variant().output_count};
   }
 
-  llvm::ArrayRef<const format::Dispatch *> dispatches() const {
-    return contentsOf(*file).variant(program->variant().index).dispatches;
+  /// What the file says of the variant that is loaded.
+  const runtime::Variant &description() const {
+    return contentsOf(*file).variant(program->variant().index);
   }
 
   struct SavedOutput {

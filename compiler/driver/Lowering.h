@@ -27,12 +27,16 @@ public:
   llvm::Error failure();
 
 private:
+  /// Fills `kept`, and returns its names.
+  std::vector<std::string> findKeptNodes();
+
   const OnnxModel &model;
   const CompileOptions &options;
   const ImportOptions &import;
   size_t phasesDone = 0;
   std::string messages;
   Interface ports;
+  std::vector<format::KeptNodeT> kept;
   mlir::MLIRContext context;
   mlir::OwningOpRef<mlir::ModuleOp> module;
 };

@@ -3,14 +3,13 @@
 #include "compiler/data/Elements.h"
 #include "compiler/onnx/Ancestry.h"
 #include "compiler/verify/Verify.h"
+#include "passes/graph/Magnitudes.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace llvm;
 
 namespace nnc {
 namespace {
-
-constexpr double kLargestHalf = 65504;
 
 /// The tensors that pass between `nodes`, in the order that they are computed.
 std::vector<std::string> tensorsBetween(ArrayRef<OnnxNode> nodes) {
@@ -67,7 +66,7 @@ private:
   std::vector<std::pair<std::string, double>> largeInputsOf(const OnnxNode &node) const {
     std::vector<std::pair<std::string, double>> result;
     for (const std::string &input : node.inputs)
-      if (whole.options.fp16 && tried.lookup(input) > kLargestHalf)
+      if (whole.options.fp16 && tried.lookup(input) > graph::kLargestHalf)
         result.emplace_back(input, tried.lookup(input));
     return result;
   }

@@ -7,12 +7,16 @@
 
 namespace nnc::graph {
 
+inline constexpr double kLargestHalf = 65504, kSmallestNormalHalf = 0x1p-14;
+
 /// Statistics of the absolute values of a tensor's finite elements.
 struct Magnitudes {
   explicit Magnitudes(const HostTensor &data);
 
   /// Whether fp16 holds the tensor with nothing overflowing, and a typical element not subnormal.
-  bool fitHalf() const { return largest <= 65504 && (rms >= 0x1p-14 || largest == 0); }
+  bool fitHalf() const {
+    return largest <= kLargestHalf && (rms >= kSmallestNormalHalf || largest == 0);
+  }
 
   double smallest = INFINITY, largest = 0, rms = 0;
 };

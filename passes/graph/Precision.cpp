@@ -3,7 +3,6 @@
 #include "passes/graph/GraphPasses.h"
 #include "passes/graph/Rewriter.h"
 #include "passes/graph/precision/HalfPlan.h"
-#include "llvm/ADT/StringSet.h"
 
 using namespace mlir;
 
@@ -17,7 +16,7 @@ using namespace graph;
 /// Changes how an op's result is stored, unless the function returns it.
 void setStorage(Operation *op, Type element) {
   Value result = op->getResult(0);
-  if (llvm::any_of(result.getUsers(), llvm::IsaPred<func::ReturnOp>))
+  if (isReturned(result))
     return;
   if (std::optional<HostTensor> data = getConstant(result)) {
     IRRewriter base(op->getContext());
@@ -58,20 +57,12 @@ struct PrecisionPass : impl::PrecisionPassBase<PrecisionPass> {
   }
 
   FailureOr<DenseSet<Operation *>> findKeptOps() {
-    llvm::StringSet<> wanted(llvm::from_range, keepFp32), seen;
-    DenseSet<Operation *> kept;
-    for (Operation &op : getOperation().front())
-      for (StringRef name : nodeNames(&op))
-        if (wanted.contains(name)) {
-          seen.insert(name);
-          kept.insert(&op);
-        }
+    llvm::StringSet<> present = nodeNamesIn(getOperation());
     for (const std::string &name : keepFp32)
-      if (!seen.contains(name))
+      if (!present.contains(name))
         return emitError(getOperation().getLoc())
-               << "cannot keep '" << name << "' in fp32: no node has that name, or it was "
-               << "simplified away; '-emit simplify' shows the nodes that are left";
-    return kept;
+               << "cannot keep '" << name << "' in fp32: " << kNoSuchNode;
+    return opsOfNodes(getOperation(), {llvm::from_range, keepFp32});
   }
 };
 

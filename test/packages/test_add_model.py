@@ -25,7 +25,8 @@ def test_a_model_recompiles_exactly_when_one_of_its_sources_changes(prefix, tmp_
         tmp_path / "my app",
         """find_package(nnc REQUIRED)
         add_executable(app main.c)
-        nnc_add_model(app MODEL add.onnx CONST k=k.npy DEVICE gpu.json TUNING tuned.json EMBED)""",
+        nnc_add_model(app MODEL add.onnx CONST k=k.npy DEVICE gpu.json TUNING tuned.json EMBED
+                      PRECISION fp16 SAMPLE x=x.npy KEEP_FP32 sum)""",
         languages="C",
     )
     (source / "main.c").write_text(
@@ -42,7 +43,7 @@ def test_a_model_recompiles_exactly_when_one_of_its_sources_changes(prefix, tmp_
           nnc_device_destroy(device); nnc_file_destroy(file);
         }"""
     )
-    text = "g (float[4] x, float[4] k) => (float[4] y) { y = Sum(x, k, w) }"
+    text = "g (float[4] x, float[4] k) => (float[4] y) { [sum] y = Sum(x, k, w) }"
     model = make_model(text, w=np.ones(4, np.float32))
     weights = source / "weights #1.data"
     onnx.save(
@@ -52,7 +53,8 @@ def test_a_model_recompiles_exactly_when_one_of_its_sources_changes(prefix, tmp_
         location=weights.name,
         size_threshold=0,
     )
-    np.save(source / "k.npy", np.ones(4, np.float32))
+    for name in ("k", "x"):
+        np.save(source / f"{name}.npy", np.ones(4, np.float32))
     shutil.copy(ROOT / "compiler/profiles/portable.json", source / "gpu.json")
     (source / "tuned.json").write_text(json.dumps({"version": 1, "records": []}))
     folder = tmp_path / "build"
@@ -65,7 +67,7 @@ def test_a_model_recompiles_exactly_when_one_of_its_sources_changes(prefix, tmp_
     assert validated(folder / "app").stdout == "2"
     (source / "main.c").touch()
     assert not recompiles()
-    for file in ("add.onnx", "k.npy", "gpu.json", "tuned.json", prefix / "bin/nnc"):
+    for file in ("add.onnx", "k.npy", "x.npy", "gpu.json", "tuned.json", prefix / "bin/nnc"):
         (source / file).touch()
         assert recompiles(), file
     np.full(4, 5, np.float32).tofile(weights)

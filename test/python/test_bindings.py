@@ -42,6 +42,21 @@ def test_runs_with_the_models_names_types_and_order(program):
         np.testing.assert_array_equal(outputs[name], value, strict=True)
 
 
+def test_samples_keep_a_node_in_fp32(tmp_path):
+    text = "g (float[4,8] x) => (float[4,8] y) { [mix] y = MatMul(x, w) }"
+    onnx.save(make_model(text, w=noise(8, 8)), tmp_path / "mix.onnx")
+    loud = noise(4, 8) * 1e6
+    np.save(tmp_path / "quiet.npy", noise(4, 8))
+    np.save(tmp_path / "loud.npy", loud)
+
+    def is_finite(**options):
+        program = nnc.compile(tmp_path / "mix.onnx", precision="fp16", **options)
+        return np.isfinite(nnc.load(program).run({"x": loud})["y"]).all()
+
+    samples = [{"x": tmp_path / "quiet.npy"}, {"x": tmp_path / "loud.npy"}]
+    assert is_finite(samples=samples) and is_finite(keep_fp32=["mix"])
+
+
 def test_state_stays_on_the_gpu(program):
     context = nnc.load(program, shapes={"x": (2, 5)}, states={"next": "total"})
     ones = np.ones((2, 5), np.float32)

@@ -1,5 +1,8 @@
 // nnc bench: load time, latency by each path, and the time of each dispatch.
+#include "compiler/cli/Description.h"
 #include "compiler/cli/Session.h"
+#include "compiler/cli/Shares.h"
+#include "compiler/cli/page/Page.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -20,6 +23,7 @@ class Bench : public Command {
     flags.add("seconds", "X", &seconds, "How long to measure, in all; 1 by default");
     flags.add("runs", "N", &runs, "Measure each figure this many times, whatever it takes");
     flags.add("output-dir", "DIR", &folder, "Save the outputs of the timed runs");
+    flags.add("html", "FILE", &page, "Write a report that a browser shows");
     flags.add("json", "", &asJson, "Print one JSON object");
     session.declare(flags);
   }
@@ -30,6 +34,12 @@ class Bench : public Command {
     measure();
     if (!folder.empty())
       if (Error error = session.saveOutputs(folder).moveInto(saved))
+        return error;
+    Measurements measured{session.device->info(), median(hostToHost), median(onDevice),
+                          dispatchTimes, shares};
+    if (!page.empty())
+      if (Error error = writePage(page, model, contentsOf(*session.file),
+                                  session.program->variant().index, &measured))
         return error;
     if (asJson)
       printJson([&](json::OStream &json) { writeJson(json); });
@@ -84,7 +94,10 @@ class Bench : public Command {
         each.push_back(microseconds);
     });
     append_range(dispatchTimes, map_range(samples, median));
+    shares = findShares(dispatches(), dispatchTimes, median(onDevice));
   }
+
+  ArrayRef<const format::Dispatch *> dispatches() const { return session.description().dispatches; }
 
   double loadMilliseconds() const {
     double total = 0;
@@ -109,10 +122,11 @@ class Bench : public Command {
     json.attribute("runs", hostToHost.size());
     json.attribute("paths_agree", pathsAgree);
     json.attributeArray("dispatches", [&] {
-      for (auto [dispatch, microseconds] : zip(session.dispatches(), dispatchTimes))
+      for (auto [dispatch, microseconds, share] : zip(dispatches(), dispatchTimes, shares))
         json.object([&] {
           writeRounded(json, "us", microseconds);
-          writeDispatch(json, *dispatch);
+          writeRounded(json, "share_us", share);
+          writeDispatch(json, *dispatch, *session.description().stored);
         });
     });
     if (!folder.empty())
@@ -120,13 +134,15 @@ class Bench : public Command {
   }
 
   void printText() const {
-    outs() << "    #        us  kernel                 nodes\n";
+    outs() << "    #  share us  alone us  kernel                 nodes\n";
     double sum = 0;
-    for (auto [index, dispatch, microseconds] : enumerate(session.dispatches(), dispatchTimes)) {
-      outs() << formatv("{0,5} {1,9:F1}  {2}\n", index, microseconds, describeDispatch(*dispatch));
-      sum += microseconds;
+    for (auto [index, dispatch, share, alone] : enumerate(dispatches(), shares, dispatchTimes)) {
+      outs() << formatv("{0,5} {1,9:F1} {2,9:F1}  {3}\n", index, share, alone,
+                        describeDispatch(*dispatch));
+      sum += alone;
     }
-    outs() << formatv("  sum {0,9:F1}  with no two dispatches overlapping\n\n", sum)
+    outs() << formatv("  sum {0,9:F1} {1,9:F1}  the shares allow for dispatches that overlap\n\n",
+                      median(onDevice), sum)
            << formatv("{0}, profile {1}\n", describeDevice(session.device->info()),
                       printable(session.program->variant().profile))
            << formatv("load           {0,10:F1} ms\n", loadMilliseconds());
@@ -144,11 +160,11 @@ class Bench : public Command {
   Session session;
   double seconds = 1;
   uint64_t runs = 0;
-  std::string folder;
+  std::string folder, page;
   bool asJson = false;
 
   double firstRun = 0;
-  std::vector<double> hostToHost, pinned, onDevice, dispatchTimes;
+  std::vector<double> hostToHost, pinned, onDevice, dispatchTimes, shares;
   bool pathsAgree = true;
   std::vector<Session::SavedOutput> saved;
 };

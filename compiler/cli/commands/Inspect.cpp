@@ -1,6 +1,7 @@
 // nnc inspect: what a .nnc file holds. It needs no GPU.
 #include "compiler/cli/Command.h"
-#include "compiler/cli/Report.h"
+#include "compiler/cli/Description.h"
+#include "compiler/cli/page/Page.h"
 #include "compiler/data/Elements.h"
 #include "compiler/file/Files.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -14,39 +15,12 @@ std::string targetOf(const runtime::ProgramFile &file) {
   return StringRef(EnumNameTarget(file.description().target())).lower();
 }
 
-void writeVariant(json::OStream &json, const runtime::ProgramFile &file, size_t index) {
-  const nnc_variant &summary = file.summaries()[index];
-  const runtime::Variant &variant = file.variant(index);
-  auto writeTensors = [&](StringRef key, ArrayRef<nnc_tensor> tensors) {
-    json.attributeArray(key, [&] {
-      for (const nnc_tensor &tensor : tensors)
-        json.object([&] { writeTensor(json, tensor); });
-    });
-  };
-  json.attribute("profile", jsonText(summary.profile));
-  json.attributeObject("needs", [&] { writeLimits(json, summary.needs); });
-  writeTensors("inputs", variant.inputs);
-  writeTensors("outputs", variant.outputs);
-  json.attribute("arena_bytes", summary.arena_bytes);
-  json.attribute("live_bytes", variant.stored->live_bytes());
-  json.attribute("weight_bytes", summary.weight_bytes);
-  json.attribute("segments", variant.stored->segments()->size());
-  json.attribute("dispatch_count", summary.dispatch_count);
-}
-
 void writeDispatches(json::OStream &json, const runtime::Variant &variant) {
   json.attributeArray("dispatches", [&] {
     for (const format::Dispatch *dispatch : variant.dispatches)
       json.object([&] {
-        writeDispatch(json, *dispatch);
-        json.attributeArray("bindings", [&] {
-          for (const format::Binding *binding : *dispatch->bindings())
-            json.value(json::Object{{"space", StringRef(EnumNameSpace(binding->space())).lower()},
-                                    {"index", binding->index()},
-                                    {"offset", binding->offset()},
-                                    {"size", binding->size()},
-                                    {"written", binding->written()}});
-        });
+        writeDispatch(json, *dispatch, *variant.stored);
+        writeBindings(json, *dispatch);
       });
   });
 }
@@ -66,11 +40,21 @@ void printText(const runtime::ProgramFile &file, size_t listed) {
     };
     printTensors("input", variant.inputs);
     printTensors("output", variant.outputs);
+    if (const auto *kept = variant.stored->kept_fp32())
+      for (const format::KeptNode *node : *kept)
+        outs() << printable("  fp32   " + node->name()->str() + ": " + node->reason()->str())
+               << '\n';
   }
   outs() << formatv("\ndispatches of variant {0}; + marks one that may overlap the last\n", listed);
-  for (auto [index, dispatch] : enumerate(file.variant(listed).dispatches))
+  const runtime::Variant &variant = file.variant(listed);
+  for (auto [index, dispatch] : enumerate(variant.dispatches)) {
     outs() << formatv("{0,5} {1} {2}\n", index, dispatch->barrier() || index == 0 ? ' ' : '+',
                       describeDispatch(*dispatch));
+    if (std::string why = describeChoice(*dispatch, *variant.stored); !why.empty())
+      outs().indent(10) << "why: " << why << '\n';
+    if (std::string fused = describeFusion(*dispatch); !fused.empty())
+      outs().indent(10) << "fused: " << fused << '\n';
+  }
 }
 
 /// Each module is named for its index and for the first kernel that uses it.
@@ -102,6 +86,7 @@ class Inspect : public Command {
     flags.addModel("A .nnc file");
     flags.add("variant", "N", &listed, "The variant whose dispatches to list; 0 by default");
     flags.add("extract", "DIR", &folder, "Write every module there, as .spv or .metal");
+    flags.add("html", "FILE", &page, "Write a report that a browser shows");
     flags.add("json", "", &asJson, "Print one JSON object");
   }
 
@@ -112,6 +97,8 @@ class Inspect : public Command {
     if (listed >= count)
       return usageError("the last variant of '" + model + "' is " + Twine(count - 1));
     if (Error error = folder.empty() ? Error::success() : extractModules(file, folder))
+      return error;
+    if (Error error = page.empty() ? Error::success() : writePage(page, model, file, listed))
       return error;
     if (!asJson) {
       printText(file, listed);
@@ -131,7 +118,7 @@ class Inspect : public Command {
   }
 
   uint64_t listed = 0;
-  std::string folder;
+  std::string folder, page;
   bool asJson = false;
 };
 

@@ -1,5 +1,6 @@
 // nnc verify: the GPU against the host evaluator, and against outputs that the user expects.
 #include "compiler/verify/Verify.h"
+#include "compiler/cli/Description.h"
 #include "compiler/cli/Session.h"
 #include "compiler/data/Npy.h"
 #include "compiler/file/Files.h"
@@ -152,8 +153,8 @@ class Verify : public Command {
         write(json, departure->difference);
       });
     json.attributeArray("dispatches", [&] {
-      for (const format::Dispatch *dispatch : session.dispatches())
-        json.object([&] { writeDispatch(json, *dispatch); });
+      for (const format::Dispatch *dispatch : session.description().dispatches)
+        json.object([&] { writeDispatch(json, *dispatch, *session.description().stored); });
     });
   }
 
@@ -167,7 +168,8 @@ class Verify : public Command {
         message += formatv("\n  note: its input '{0}' reaches {1:e1}, which fp16 cannot hold",
                            input, largest);
       if (session.options.fp16 && !is_contained(session.options.keepFp32, departure->node))
-        message += "\n  note: to keep it in fp32, add: -keep-fp32 " + departure->node;
+        message += "\n  note: to keep it in fp32, add: -keep-fp32 " + departure->node +
+                   "\n  note: or give typical inputs with -sample, and nnc finds all such nodes";
       return fileError(model, message);
     }
     if (const Output *output = firstToDepart(&Output::fromHost))

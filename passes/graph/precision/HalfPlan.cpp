@@ -3,6 +3,7 @@
 #include "passes/graph/precision/HalfPlan.h"
 
 #include "dialects/graph/Evaluate.h"
+#include "dialects/graph/Parts.h"
 #include "passes/graph/Magnitudes.h"
 #include "passes/graph/precision/Exposure.h"
 
@@ -64,12 +65,13 @@ private:
     Uses found = uses.lookup(result);
     bool isKept = kept.contains(op);
     bool isHalf = !isKept && found.allowHalf() && fitsHalf(result);
-    if (isHalf && tooLarge.contains(result)) {
+    bool narrows = isHalf && elementTypeOf(result).isF32() && !isReturned(result);
+    if (narrows && tooLarge.contains(result)) {
       plan.refusals.emplace_back(*result.user_begin(), result);
       isHalf = false;
-    }
-    if (isHalf && elementTypeOf(result).isF32())
+    } else if (narrows) {
       plan.tensors.push_back(op);
+    }
 
     if (isa<ConvOp, ConvTransposeOp, MatMulOp>(op))
       return visitProduct(op, !isKept);
@@ -130,6 +132,21 @@ private:
 HalfPlan planHalves(func::FuncOp function, const DenseSet<Operation *> &kept,
                     const DenseSet<Value> &tooLarge) {
   return HalfPlanner(function, kept, tooLarge).plan;
+}
+
+llvm::StringSet<> nodeNamesIn(func::FuncOp function) {
+  llvm::StringSet<> names;
+  for (Operation &op : function.front())
+    names.insert_range(nodeNames(&op));
+  return names;
+}
+
+DenseSet<Operation *> opsOfNodes(func::FuncOp function, const llvm::StringSet<> &names) {
+  DenseSet<Operation *> ops;
+  for (Operation &op : function.front())
+    if (llvm::any_of(nodeNames(&op), [&](StringRef name) { return names.contains(name); }))
+      ops.insert(&op);
+  return ops;
 }
 
 } // namespace nnc::graph

@@ -13,6 +13,7 @@ __all__ = ["TARGET", "Context", "Device", "Error", "Program", "Tensor", "compile
 
 _Path = str | os.PathLike[str]
 _Shapes = Mapping[str, Sequence[int]]
+_Files = Mapping[str, _Path]
 
 # In a process of its own, the compiler's libraries cannot clash with those of onnx or PyTorch.
 _COMMAND = Path(__file__).with_name("bin") / "nnc"
@@ -31,12 +32,16 @@ def compile(
     tuning: _Path | None = None,
     pictures: Sequence[str] = (),
     tiled: bool = False,
+    samples: _Files | Sequence[_Files] = (),
+    keep_fp32: Sequence[str] = (),
+    allow_fp16: Sequence[str] = (),
     flags: Sequence[str] = (),
 ) -> Path:
     """Runs `nnc compile` with these options, and returns the path of the program.
 
     `target` defaults to `TARGET`, the one that `load` runs. Each entry of a list of `shapes` is a
-    variant. `flags` holds any further arguments.
+    variant, and each of `samples` names a file for every input. `flags` holds any further
+    arguments.
     """
     program = Path(output or Path(model).with_suffix(".nnc"))
     options: dict[str, Sequence[_Path | None]] = {
@@ -53,6 +58,13 @@ def compile(
         "device": devices,
         "tuning": [tuning],
         "picture": pictures,
+        "sample": [
+            f"{name}={os.fspath(file)}"
+            for sample in ([samples] if isinstance(samples, Mapping) else samples)
+            for name, file in sorted(sample.items())
+        ],
+        "keep-fp32": keep_fp32,
+        "allow-fp16": allow_fp16,
     }
     command: list[_Path] = [_COMMAND, "compile", *flags, *["-tiled"] * tiled]
     for flag, values in options.items():
