@@ -47,6 +47,8 @@ void forEachField(Profile &profile, Visit visit) {
   visit("dispatch_microseconds", profile.dispatchMicroseconds);
   visit("precise_ratio", profile.preciseRatio);
   visit("stage_weights", profile.stageWeights);
+  visit("winograd", profile.winograd);
+  visit("block_channels", profile.blockChannels);
   visit("cost_factors", profile.costFactors);
 }
 

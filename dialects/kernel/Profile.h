@@ -48,6 +48,10 @@ struct Profile {
   double preciseRatio = 1.2;
   /// Whether direct convolutions should stage weights in shared memory, as on PowerVR.
   bool stageWeights = false;
+  /// Whether 3x3 convolutions may run in the Winograd domain.
+  bool winograd = true;
+  /// Whether tensors between kernels keep their channels in blocks, as NC4HW4 does.
+  bool blockChannels = true;
   /// Fitted factors for the cost model's terms, by "family.term".
   std::map<std::string, double> costFactors;
 };

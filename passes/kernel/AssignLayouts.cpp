@@ -107,10 +107,12 @@ private:
   /// `type` in blocks along `axis`, unless they would be mostly padding or change nothing.
   RankedTensorType blockedAlong(RankedTensorType type, int64_t axis) const {
     int64_t size = type.getDimSize(axis);
-    int64_t block = size > 4 ? channelBlock(type.getElementType(), selector.profile) : 4;
+    int64_t block = channelBlock(type.getElementType(), selector.profile);
+    if (size <= 4)
+      block = std::min<int64_t>(block, 4);
     bool isInnermost = ShapedType::getNumElements(type.getShape().drop_front(axis + 1)) == 1;
-    return size < 3 || (isInnermost && size % block == 0) ? type
-                                                          : Layout::blocked(type, axis, block);
+    bool isMoot = size < 3 || block == 1 || (isInnermost && size % block == 0);
+    return isMoot ? type : Layout::blocked(type, axis, block);
   }
 
   RankedTensorType typeForLanes(ArrayRef<Element> lanes, RankedTensorType type) const {

@@ -28,6 +28,8 @@ mlir::LogicalResult prepareWeights(mlir::func::FuncOp function, Selector &select
 
 /// The channels in a block of a tensor's layout: 16 bytes of fp16 for matrix units, and else four.
 inline int64_t channelBlock(mlir::Type element, const Profile &profile) {
+  if (!profile.blockChannels)
+    return 1;
   return element.isF16() && profile.matrix ? 8 : 4;
 }
 

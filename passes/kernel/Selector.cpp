@@ -27,6 +27,8 @@ static Explanation explainFirst(ArrayRef<Candidate> candidates) {
 }
 
 const Candidate *Selector::best(const Problem &problem) {
+  if (!profile.winograd && llvm::any_of(problem.stages, llvm::IsaPred<WinogradInputOp>))
+    return nullptr;
   SmallVector<std::pair<StringRef, std::unique_ptr<Planner>>> planners;
   for (const Family &family : families())
     if (auto planner = family.plan(problem, profile))
