@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..builder import require
-from .arithmetic import unary
+from .arithmetic import binary, unary
+from .shapes import slice_axis
 
 
 def window(g, value, dilates=False):
@@ -87,7 +88,7 @@ def normalize(g, x, value):
 
 
 def pool_window(g, x, value):
-    geometry = window(g, value)
+    geometry = window(g, value) | {"ceil_mode": g.pick(0, 0, 1)}
     if g.chance(0.5):
         return g.node("MaxPool", x, **geometry)
     return g.node("AveragePool", x, count_include_pad=g.pick(0, 1), **geometry)
@@ -102,6 +103,19 @@ def resize(g, x, value):
     sizes = g.indices([*value.shape[:2], *g.between(2, 13, 2)])
     corners = g.pick("half_pixel", "align_corners", "asymmetric")
     return g.node("Resize", x, "", "", sizes, mode="linear", coordinate_transformation_mode=corners)
+
+
+def with_border(g, x, value):
+    """A pad, a scale or a crop that may fold into its neighbour."""
+    require(3 <= value.ndim <= 5 and value.dtype.kind == "f")
+    if g.chance(0.3):
+        x = g.node("Relu", x)
+    pads = np.pad(g.random.integers(0, 3, (2, value.ndim - 2)), [(0, 0), (2, 0)])
+    x = g.node("Pad", x, g.indices(pads.ravel()), g.scalar(g.pick(0, 0, 0, -1), x))
+    x = g.pick(convolve, pool_window)(g, x, g.values[x])
+    for _ in range(g.between(0, 2)):
+        x = g.pick(normalize, binary, slice_axis)(g, x, g.values[x])
+    return x
 
 
 def multiply(g, x, value):
@@ -133,6 +147,7 @@ MOVES = {
     excite: 1,
     normalize: 2,
     pool_window: 3,
+    with_border: 2,
     resize: 1,
     multiply: 4,
     gemm: 1,

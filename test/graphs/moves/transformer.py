@@ -26,18 +26,43 @@ def siblings(g, x, value):
     return g.node("Mul", g.node("Mul", gate, g.node("Sigmoid", gate)), up)
 
 
+def statistic(g, operator, x, axis):
+    """A reduction to combine with `x` again. Now and then it only resembles the usual one."""
+    value = g.values[x]
+    if g.chance(0.1):
+        axis = g.axis(value)
+    rest = np.delete(value.shape, axis)
+    # Without its axis, it may still broadcast, but along other axes.
+    fits = all(side in (1, other) for side, other in zip(rest, value.shape[1:], strict=True))
+    return g.node(operator, x, g.indices([axis]), keepdims=int(not fits or g.chance(0.7)))
+
+
+def spelled_softmax(g, x, value):
+    require(value.dtype.kind == "f")
+    axis = g.axis(value)
+    if g.chance(0.7):
+        x = g.node("Sub", x, statistic(g, "ReduceMax", x, axis))
+    powers = g.node("Exp", x)
+    total = statistic(g, "ReduceSum", powers, axis)
+    return g.node("Div", powers, total) if g.chance(0.7) else g.node("Sub", x, g.node("Log", total))
+
+
 def layer_norm(g, x, value):
     require(value.ndim > 1 and value.dtype.kind == "f")
-    require(value.shape[-1] > 4 and value.std(-1).min() > 0.1)
-    scale, bias = (g.constant(g.data(value.shape[-1], value.dtype)) for _ in range(2))
-    if g.chance(0.5):
-        return g.node("LayerNormalization", x, scale, *g.pick([], [bias]))
-    last = g.indices([-1])
+    axis, is_spelled = g.pick(-1, -1, g.axis(value)), g.chance(0.6)
+    require(value.shape[axis] > 3 and value.std(axis).min() > 0.1)
+    shape = value.shape[axis:]
+    if is_spelled:
+        shape = [shape[0], *[1] * (len(shape) - 1)]
+    scale, bias = (g.constant(g.data(shape, value.dtype)) for _ in range(2))
+    if not is_spelled:
+        return g.node("LayerNormalization", x, scale, *g.pick([], [bias]), axis=axis)
     # Without the mean, it is an RMS normalisation.
     if g.chance(0.6):
-        x = g.node("Sub", x, g.node("ReduceMean", x, last))
+        x = g.node("Sub", x, statistic(g, "ReduceMean", x, axis))
     square = g.node(*g.pick(("Pow", x, g.scalar(2, x)), ("Mul", x, x)))
-    spread = g.node("Sqrt", g.node("Add", g.node("ReduceMean", square, last), g.scalar(1e-3, x)))
+    variance = statistic(g, "ReduceMean", square, axis)
+    spread = g.node("Sqrt", g.node("Add", variance, g.scalar(1e-3, x)))
     if g.chance(0.6):
         x = g.node("Div", x, spread)
     else:
@@ -160,4 +185,4 @@ def attention(g, x, value):
     return g.node("Add", linear(g, y, width, bias=True), x) if g.chance(0.4) else y
 
 
-MOVES = {attention: 2, siblings: 1, layer_norm: 3, gelu: 1, feed_forward: 1}
+MOVES = {attention: 3, siblings: 1, layer_norm: 3, spelled_softmax: 1, gelu: 1, feed_forward: 1}
