@@ -38,9 +38,12 @@ void main() {
   EACH_TURN centre = max(centre, masked(valueOn(turn), turn, -INFINITY));
   centre = combineRow(LARGEST, centre, true);
 #elif KIND == STANDARD
-  vec4 centre = vec4(0);
-  EACH_TURN centre += masked(valueOn(turn), turn, 0.0);
-  centre = combineRow(SUM, centre, true) / float(LENGTH);
+  // The sum is of distances from the first element. A plain one would round the mean of a flat row,
+  // and dividing by a spread near zero would blow that error up.
+  vec4 first = loadInput(row, 0), centre = vec4(0);
+  first = ALONG != 0 ? first.xxxx : first;
+  EACH_TURN centre += masked(valueOn(turn) - first, turn, 0.0);
+  centre = first + combineRow(SUM, centre, true) / float(LENGTH);
 #else
   const vec4 centre = vec4(0);
 #endif

@@ -22,7 +22,6 @@
 // Drivers turn a comparison and a choice into their own max, which drops NaN. So NaN is tested for.
 #define op_maximumf(a, b) (isnan(a) || isnan(b) ? NAN : max(a, b))
 #define op_minimumf(a, b) (isnan(a) || isnan(b) ? NAN : min(a, b))
-#define op_sqrt(a) (a < 0.0 ? NAN : sqrt(a))
 #define op_rsqrt(a) (a < 0.0 ? NAN : inversesqrt(a))
 
 #define op_cmpf_oeq(a, b) (a == b)
@@ -99,6 +98,13 @@ float op_divf(float a, float b) {
   return abs(better) < INFINITY && rough != 0.0 ? better : rough;
 }
 
+// Likewise, the root of a square must be whole.
+float op_sqrt(float a) {
+  precise float rough = sqrt(a);
+  precise float better = rough + fma(-rough, rough, a) / (2.0 * rough);
+  return a < 0.0 ? NAN : abs(better) < INFINITY ? better : rough;
+}
+
 float op_remf(float a, float b) {
   float size = abs(b), rest = abs(a);
   // Subtracting the divisor scaled to the dividend's exponent is exact.
@@ -128,11 +134,13 @@ float op_expm1(float x) {
 
 float op_powf(float x, float y) {
   bool whole = y == floor(y);
-  if (whole && abs(y) <= 31.0) {
-    float result = 1.0, square = x;
-    UNROLL for (int bit = 0; bit < 5; ++bit, square *= square)
-      result *= (int(abs(y)) >> bit & 1) != 0 ? square : 1.0;
-    return y < 0.0 ? 1.0 / result : result;
+  // A product of x, or of its root, is exact wherever the power is a float.
+  float factors = abs(whole ? y : 2.0 * y);
+  if (factors <= 127.0 && factors == floor(factors) && (whole || x > 0.0)) {
+    float result = 1.0, square = whole ? x : op_sqrt(x);
+    UNROLL for (int bit = 0; bit < 7; ++bit, square *= square)
+      result *= (int(factors) >> bit & 1) != 0 ? square : 1.0;
+    return y < 0.0 ? op_divf(1.0, result) : result;
   }
   float size = abs(x) == 1.0 ? 1.0 : x == 0.0 ? (y > 0.0 ? 0.0 : INFINITY) : exp(y * op_log(abs(x)));
   bool undefined = isnan(y) ? x != 1.0 : !whole && x < 0.0 && !isinf(x);
