@@ -20,6 +20,8 @@ struct Step {
 constexpr Step kDeviceSteps[] = {
     {"fuse", "expand", "Rewrite sorts, scans and scatters as parallel steps", kernel::expand},
     {"fuse", "fold-strides", "Move a first layer's stride into its channels", kernel::foldStrides},
+    {"fuse", "merge-projections", "Merge products that share their input",
+     kernel::mergeProjections},
     {"fuse", "split", "Divide ops that are too large for one kernel", kernel::split},
     {"fuse", "fuse", "Group ops into kernels", kernel::fuse},
     {"select", "select", "Choose each kernel's family and tile", kernel::select},

@@ -110,8 +110,8 @@ private:
   }
 
   LogicalResult compileShaders() {
-    bool nativeHalves =
-        llvm::any_of(dispatches, [](DispatchOp op) { return choiceOf(op).family == "matrix"; });
+    bool nativeHalves = llvm::any_of(
+        dispatches, [](DispatchOp op) { return op.getChoice().getName().contains(".matrix"); });
     llvm::StringMap<size_t> bySource;
     for (DispatchOp dispatch : dispatches) {
       FailureOr<Shader> shader = emitShader(dispatch, profile, nativeHalves);

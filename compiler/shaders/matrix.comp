@@ -1,4 +1,4 @@
-// Convolution as an implicit GEMM on cooperative matrices. Rows are pixels, columns are output
+// Convolution as an implicit GEMM on fragments. Rows are pixels, columns are output
 // channels, and K runs over the window's taps and the input channels.
 //
 // A subgroup holds FRAGMENTS_M x FRAGMENTS_N accumulators. A workgroup is SUBGROUPS_M x SUBGROUPS_N
@@ -12,20 +12,16 @@
 // Under TAIL, a pool or depthwise convolution works on the tile before it leaves the chip.
 #include "include/sliding.glsl"
 
-#define InputMatrix coopmat<float16_t, gl_ScopeSubgroup, MATRIX_M, MATRIX_K, gl_MatrixUseA>
-#define WeightMatrix coopmat<float16_t, gl_ScopeSubgroup, MATRIX_K, MATRIX_N, gl_MatrixUseB>
-#define SumMatrix coopmat<float, gl_ScopeSubgroup, MATRIX_M, MATRIX_N, gl_MatrixUseAccumulator>
+// The staged input and weights, and afterwards the sums.
+shared uvec4 scratch[SCRATCH_PIECES];
+#include "include/fragments.glsl"
 
 const int ROWS = FRAGMENTS_M * SUBGROUPS_M * MATRIX_M;
 const int COLUMNS = FRAGMENTS_N * SUBGROUPS_N * MATRIX_N;
-// A piece is 16 bytes: eight fp16 values along K, from one hook call of LANES = 8 or two of 4.
-const int FRAGMENT_PIECES = MATRIX_K / 8, PIECES = DEPTH * SPLIT * FRAGMENT_PIECES;
-const int CALLS = 8 / LANES;
+// A piece runs along K, and takes one or two hook calls of LANES each.
+const int PIECES = DEPTH * SPLIT * FRAGMENT_PIECES, CALLS = PIECE / LANES;
 const int INNER_TAPS = PATCH != 0 ? CONV_TAPS : 1, STEPS = DEPTH * INNER_TAPS;
 const int INPUT_STRIDE = PIECES | 1, WEIGHT_STRIDE = PIECES * INNER_TAPS | 1;
-
-// The staged input and weights, and afterwards the sums.
-shared uvec4 scratch[SCRATCH_PIECES];
 
 int group, firstColumn, pixelTile;
 // The first result of the rectangle, and the first of its pixels that the convolution computes.
@@ -48,7 +44,7 @@ void placeWorkgroup() {
   corner = pixelAt(pixelTile, CEIL_DIV(CONV.result, tile)) * ivec4(tile, 1);
 #endif
 #endif
-  int subgroup = int(gl_SubgroupID);
+  int subgroup = subgroupIndex();
   subgroupColumn = takeDigit(subgroup, SUBGROUPS_N);
   subgroupRow = takeDigit(subgroup, SUBGROUPS_M);
   part = modulo(subgroup, SPLIT);
@@ -98,8 +94,8 @@ bool placeVector(int chunk, int piece, int call, out int tap, out int c) {
          (vectors == TAP_VECTORS || c < vectors);
 }
 
-#if LANES == 8
-#define PUT_VECTOR(piece, call, vector) piece = vector
+#if LANES == PIECE
+#define PUT_VECTOR(piece, call, vector) piece = toPiece(vector)
 #else
 #define PUT_VECTOR(piece, call, vector) \
   piece = call == 0 ? uvec4(vector, piece.zw) : uvec4(piece.xy, vector)
@@ -109,17 +105,25 @@ bool placeVector(int chunk, int piece, int call, out int tap, out int c) {
 #include "include/matrix_weights.glsl"
 #include "include/matrix_output.glsl"
 
-void multiplyChunk(int slot) {
-  UNROLL for (int step = 0; step < STEPS; ++step) {
-    InputMatrix inputs[FRAGMENTS_M];
+void multiplyStep(int slot, int step) {
+  InputMatrix inputs[FRAGMENTS_M];
+  UNROLL for (int m = 0; m < FRAGMENTS_M; ++m)
+    inputs[m] = inputFragment(m, step);
+  UNROLL for (int n = 0; n < FRAGMENTS_N; ++n) {
+    WeightMatrix weights = weightFragment(slot, n, step);
     UNROLL for (int m = 0; m < FRAGMENTS_M; ++m)
-      inputs[m] = inputFragment(m, step);
-    UNROLL for (int n = 0; n < FRAGMENTS_N; ++n) {
-      WeightMatrix weights = weightFragment(slot, n, step);
-      UNROLL for (int m = 0; m < FRAGMENTS_M; ++m)
-        sums[m][n] = coopMatMulAdd(inputs[m], weights, sums[m][n]);
-    }
+      sums[m][n] = multiplyAdd(inputs[m], weights, sums[m][n]);
   }
+}
+
+void multiplyChunk(int slot) {
+#if MATRIX_UNITS
+  const int first = 0;
+#else
+  [[dont_unroll]] for (int first = 0; first < STEPS; first += UNROLLED_STEPS)
+#endif
+    UNROLL for (int step = 0; step < UNROLLED_STEPS; ++step)
+      multiplyStep(slot, first + step);
 }
 
 // Works through the fetched chunks, and leaves the last one staged.
@@ -144,7 +148,7 @@ void main() {
   startOutput();
   UNROLL for (int m = 0; m < FRAGMENTS_M; ++m)
     UNROLL for (int n = 0; n < FRAGMENTS_N; ++n)
-      sums[m][n] = SumMatrix(0.0);
+      sums[m][n] = noSums();
 
   // Nothing that is fetched lives from one turn of the loop to the next. If it did, drivers would
   // copy it between registers, and wait for it there, before the products that should hide the wait.

@@ -1,7 +1,7 @@
 // Groups ops into kernels, in four steps:
 //  1. Concatenations that memory planning can do become joins.
 //  2. Each stage takes the elementwise ops and views after it, as far as they end in one value.
-//  3. Two such kernels merge where one family runs both stages for less.
+//  3. Two such kernels, or the three of an attention, merge where one family runs them for less.
 //  4. From the last op back, each value that is still needed becomes a kernel, which takes in those
 //     of its producers that are cheaper to compute on the way than to store.
 #include "dialects/graph/Builder.h"
@@ -9,6 +9,7 @@
 #include "dialects/kernel/Layout.h"
 #include "dialects/kernel/Remap.h"
 #include "passes/kernel/KernelPasses.h"
+#include "passes/kernel/families/Attention.h"
 
 using namespace mlir;
 
@@ -77,8 +78,12 @@ public:
 
     // Where two stages meet, the later one takes the op, so that the earlier one delays nothing.
     SmallVector<Operation *> stages = stagesByDepth();
-    for (Operation *stage : llvm::reverse(stages))
+    for (Operation *stage : llvm::reverse(stages)) {
+      if (owners.contains(stage))
+        continue;
       takeEpilogue(stage);
+      takeAttention(stage);
+    }
     for (Operation *stage : stages)
       mergeWithProducer(stage);
 
@@ -199,20 +204,48 @@ private:
     kernels[best.back()] = std::move(best);
   }
 
+  bool isWorthMerging(const Stages &stages) {
+    const Candidate *merged = selector.best({stages});
+    if (!merged || merged->forced)
+      return merged != nullptr;
+    double apart = 0;
+    for (Operation *stage : stages) {
+      Route route = bestRoute(stage, selector);
+      if (route.forced)
+        return false;
+      apart += route.microseconds;
+    }
+    return merged->microseconds < apart;
+  }
+
+  void takeAttention(Operation *stage) {
+    std::optional<Attention> attention = Attention::endingAt(stage);
+    if (!attention ||
+        llvm::any_of(attention->ops, [&](Operation *op) { return owners.contains(op); }))
+      return;
+    Operation *root = owners[stage];
+    OpSet ops = kernels[root];
+    ops.insert_range(attention->ops);
+    // Queries, keys and values are often views of one tensor, and then take one binding.
+    for (Value input : inputsOf(ops))
+      for (Operation *view = input.getDefiningOp(); view && isView(view) && !owners.contains(view);
+           view = view->getOperand(0).getDefiningOp())
+        ops.insert(view);
+    if (!fitsOneKernel(ops) || !isWorthMerging({attention->scores, attention->softmax, stage}))
+      return;
+    for (Operation *op : attention->ops)
+      owners[op] = root;
+    kernels[root] = std::move(ops);
+  }
+
   void mergeWithProducer(Operation *stage) {
     Operation *middle = stage->getOperand(0).getDefiningOp(), *root = owners[stage];
-    if (!kernels.contains(middle) || !middle->hasOneUse() ||
-        llvm::count_if(kernels[middle], isStage) != 1)
+    if (!kernels.contains(middle) || !middle->hasOneUse())
       return;
-    Operation *first = kernels[middle].front();
     OpSet ops = kernels[middle];
     ops.insert_range(kernels[root]);
-    const Candidate *merged = fitsOneKernel(ops) ? selector.best({{first, stage}}) : nullptr;
-    const Candidate *a = selector.best({{first}}), *b = selector.best({{stage}});
-    if (!merged || !a || !b)
-      return;
-    if (!merged->forced &&
-        (a->forced || b->forced || merged->microseconds >= a->microseconds + b->microseconds))
+    if (llvm::count_if(ops, isStage) != 2 || !fitsOneKernel(ops) ||
+        !isWorthMerging({ops.front(), stage}))
       return;
     kernels.erase(middle);
     kernels[root] = std::move(ops);

@@ -11,6 +11,9 @@ mlir::LogicalResult expand(mlir::func::FuncOp function, Selector &selector);
 /// Moves the stride of a first layer into its channels, so that it fills the matrix units.
 mlir::LogicalResult foldStrides(mlir::func::FuncOp function, Selector &selector);
 
+/// Makes one product of the projections of a tensor into heads, such as queries, keys and values.
+mlir::LogicalResult mergeProjections(mlir::func::FuncOp function, Selector &selector);
+
 /// Divides ops whose weights exceed a binding, and reductions too long for one workgroup.
 mlir::LogicalResult split(mlir::func::FuncOp function, Selector &selector);
 
@@ -19,6 +22,16 @@ mlir::LogicalResult fuse(mlir::func::FuncOp function, Selector &selector);
 
 /// Gives each kernel its choice, and moves convolutions to the Winograd domain where that pays.
 mlir::LogicalResult select(mlir::func::FuncOp function, Selector &selector);
+
+/// How selection would run a kernel of one stage.
+struct Route {
+  /// Infinite if there is no way.
+  double microseconds = INFINITY;
+  bool forced = false;
+  /// The side of Winograd's tile, or 0 for one kernel.
+  int64_t winogradTile = 0;
+};
+Route bestRoute(mlir::Operation *stage, Selector &selector);
 
 /// Gives each tensor its layout, and asks for constants in the order that their kernels read.
 mlir::LogicalResult assignLayouts(mlir::func::FuncOp function, Selector &selector);

@@ -69,7 +69,7 @@ public:
   }
 
   /// Replaces the group around the convolution by one for each step.
-  void replace(GroupOp group, const Explanation &why) {
+  void replace(GroupOp group) {
     conv.op->getResult(0).replaceAllUsesWith(output);
     OpBuilder builder(group);
     DenseMap<Value, Value> outer;
@@ -82,7 +82,6 @@ public:
       GroupOp step = outline(
           builder, root, [&](Operation *op) { return !outer.contains(op->getResult(0)); },
           [&](Value value) { return outer[value]; });
-      why.attachTo(step);
       outer[root] = step;
     }
     group.getResult().replaceAllUsesWith(outer[last]);
@@ -101,37 +100,34 @@ private:
 void considerWinograd(GroupOp group, Selector &selector) {
   Stages stages = stagesOf(group.getBody().front());
   auto conv = stages.size() == 1 ? Contraction::of(stages[0]) : std::nullopt;
-  if (!conv || !conv->isFloat() || !conv->hasConstantWeights() || conv->groups != 1 ||
-      shapeOf(conv->weights()).drop_front(2) != ArrayRef<int64_t>{3, 3} ||
-      volume(conv->stride) * volume(conv->dilation) != 1)
+  int64_t tile = conv ? bestRoute(conv->op, selector).winogradTile : 0;
+  if (!conv || !tile)
     return;
-  const Candidate *direct = selector.best({stages});
-  if (!direct)
-    return;
-
-  int64_t bestTile = selector.isForced("winograd.f43")   ? 4
-                     : selector.isForced("winograd.f23") ? 2
-                                                         : 0;
-  Explanation why{Explanation::Forced, direct->choice.name};
-  if (!bestTile && !direct->forced && direct->choice.family != "matrix" &&
-      std::min(conv->inputs, conv->outputs) >= kFewestChannels) {
-    double least = direct->microseconds;
-    for (int64_t tile : {2, 4}) {
-      double microseconds = WinogradForm(*conv, tile).microseconds(selector);
-      if (microseconds < least)
-        std::tie(least, bestTile) = std::pair(microseconds, tile);
-    }
-    why.reason =
-        direct->why.reason == Explanation::Tuned ? Explanation::Tuned : Explanation::Estimated;
-    why.runnerUpRatio = direct->microseconds / least;
-  }
-  if (!bestTile)
-    return;
-  selector.forcedInUse.insert(bestTile == 4 ? "winograd.f43" : "winograd.f23");
-  WinogradForm(*conv, bestTile).replace(group, why);
+  selector.forcedInUse.insert(tile == 4 ? "winograd.f43" : "winograd.f23");
+  WinogradForm(*conv, tile).replace(group);
 }
 
 } // namespace
+
+Route bestRoute(Operation *stage, Selector &selector) {
+  const Candidate *single = selector.best({{stage}});
+  if (!single)
+    return {};
+  Route route{single->microseconds, single->forced};
+  std::optional<Contraction> conv = Contraction::of(stage);
+  if (!conv || !conv->suitsWinograd())
+    return route;
+  for (auto [name, tile] : {std::pair("winograd.f43", 4), std::pair("winograd.f23", 2)})
+    if (selector.isForced(name))
+      return {0, true, tile};
+  if (route.forced || single->choice.family == "matrix" ||
+      std::min(conv->inputs, conv->outputs) < kFewestChannels)
+    return route;
+  for (int64_t tile : {2, 4})
+    if (double time = WinogradForm(*conv, tile).microseconds(selector); time < route.microseconds)
+      route = {time, false, tile};
+  return route;
+}
 
 LogicalResult select(func::FuncOp function, Selector &selector) {
   for (GroupOp group : llvm::to_vector(function.getOps<GroupOp>()))

@@ -21,6 +21,12 @@ def matrix_profile():
 
 
 @pytest.fixture
+def roomy_profile():
+    """A profile without matrix units that allows larger workgroups than the default one."""
+    return "mali"
+
+
+@pytest.fixture
 def target():
     """The default profile, the flags of the target, and how to run. test/metal overrides it."""
     return "portable", [], partial(run_command, "verify")

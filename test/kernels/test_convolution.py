@@ -12,6 +12,13 @@ def test_direct(layers, check, variant, precision):
     assert check(f"conv.{variant}", precision=precision) == [f"conv.{variant}"] * COUNT
 
 
+@pytest.mark.parametrize("pointwise", [False, True])
+def test_tiled(layers, check, roomy_profile, pointwise, precision):
+    layers.outputs = [layers.random_conv(pointwise) for _ in range(COUNT)]
+    layers.outputs.append(layers.random_conv(pointwise, group=1, channels=(3, 20)))
+    assert set(check("conv.tiled", precision=precision, profile=roomy_profile)) == {"conv.tiled"}
+
+
 @pytest.mark.parametrize("variant", ["f23", "f43"])
 def test_winograd(layers, check, variant, precision):
     for _ in range(3):
@@ -39,12 +46,11 @@ def test_matrix_on_strided_planes(layers, check, matrix_profile):
     assert check("conv.matrix", precision="fp16", profile=matrix_profile) == ["conv.matrix"] * 6
 
 
-@pytest.mark.parametrize("tail", ["depthwise", "pool"])
-def test_matrix_with_a_window_stage(layers, check, matrix_profile, tail):
+def add_window_stages(layers, tail):
     for _ in range(4):
         inputs, middle = layers.between(3, 40, 2)
         side, size = layers.pick(1, 3), layers.pick(2, 3, 5)
-        x = layers.input(layers.pick(1, 2), inputs, *layers.between(5, 23, 2))
+        x = layers.input(layers.pick(1, 2), inputs, *layers.between(7, 23, 2))
         y = layers.node("Relu", layers.conv(x, inputs, middle, (side, side), pads=[side // 2] * 4))
         window = {"pads": layers.between(0, 1, 4), "strides": layers.between(1, 2, 2)}
         if tail == "depthwise":
@@ -53,6 +59,17 @@ def test_matrix_with_a_window_stage(layers, check, matrix_profile, tail):
             operator = layers.pick("MaxPool", "AveragePool")
             y = layers.node(operator, y, kernel_shape=(size, size), **window)
         layers.outputs.append(layers.conv(y, middle, 3, (1, 1)))
+
+
+@pytest.mark.parametrize("tail", ["depthwise", "pool"])
+def test_tiled_with_a_window_stage(layers, check, roomy_profile, tail):
+    add_window_stages(layers, tail)
+    assert check(f"conv.tiled_{tail}", profile=roomy_profile).count(f"conv.tiled_{tail}") == 4
+
+
+@pytest.mark.parametrize("tail", ["depthwise", "pool"])
+def test_matrix_with_a_window_stage(layers, check, matrix_profile, tail):
+    add_window_stages(layers, tail)
     kernels = check(f"conv.matrix_{tail}", precision="fp16", profile=matrix_profile)
     assert kernels.count(f"conv.matrix_{tail}") == 4
 
@@ -78,7 +95,9 @@ def test_dense(layers, check, kernel, precision):
     assert set(check(kernel, precision=precision)) == {kernel}
 
 
-@pytest.mark.parametrize("kernel", ["matmul.precise_1x1", "matmul.1x1", "matmul.matrix"])
+@pytest.mark.parametrize(
+    "kernel", ["matmul.precise_1x1", "matmul.1x1", "matmul.tiled", "matmul.matrix"]
+)
 def test_matmul(layers, check, matrix_profile, kernel):
     for left, right in [((), ()), ((3,), ()), ((2, 1), (3,)), ((), (2,))] * 2:
         m, k, n = layers.between(1, 70, 3)

@@ -3,19 +3,25 @@
 import pytest
 
 from harness import compile_model, nnc_json
-from kernels import test_convolution, test_other_kernels
+from kernels import test_attention, test_convolution, test_other_kernels
 from kernels.conftest import check, layers  # noqa: F401
 from metal.device import metal_flags, run_program
 
 globals().update(
     (name, test)
-    for name, test in (vars(test_convolution) | vars(test_other_kernels)).items()
+    for module in (test_attention, test_convolution, test_other_kernels)
+    for name, test in vars(module).items()
     if name.startswith("test_") and "matrix" not in name
 )
 
 
 @pytest.fixture
 def matrix_profile():
+    return "apple-a11"
+
+
+@pytest.fixture
+def roomy_profile():
     return "apple-a11"
 
 
@@ -28,6 +34,6 @@ def target(matrix_profile):
     return matrix_profile, metal_flags(matrix_profile)[:2], execute
 
 
-@pytest.mark.parametrize("kernel", ["matmul.precise_1x1", "matmul.1x1"])
+@pytest.mark.parametrize("kernel", ["matmul.precise_1x1", "matmul.1x1", "matmul.tiled"])
 def test_matmul(layers, check, matrix_profile, kernel):  # noqa: F811
     test_convolution.test_matmul(layers, check, matrix_profile, kernel)

@@ -1,4 +1,4 @@
-// The input's way to the matrix units: fetched into registers, then staged as rows of pieces.
+// The input's way into fragments: fetched into registers, then staged as rows of pieces.
 
 const int INPUT_TURNS = CEIL_DIV(STAGED_ROWS * PIECES, THREADS);
 loadInputData fetchedInput[BATCH][INPUT_TURNS][CALLS];
@@ -65,10 +65,8 @@ InputMatrix inputFragment(int m, int step) {
 #if PATCH
   if (PITCH != PLANE_WIDTH)
     row += quotient(row, PITCH) * (PLANE_WIDTH - PITCH);
-  row += patchRow(pixelAt(step / DEPTH, CONV.size).xy * CONV.dilation.xy);
+  row += patchRow(pixelAt(quotient(step, DEPTH), CONV.size).xy * CONV.dilation.xy);
 #endif
-  InputMatrix fragment;
-  coopMatLoad(fragment, scratch, row * INPUT_STRIDE + (part * DEPTH + step % DEPTH) * FRAGMENT_PIECES,
-              INPUT_STRIDE, gl_CooperativeMatrixLayoutRowMajor);
-  return fragment;
+  return loadInputs(row * INPUT_STRIDE + (part * DEPTH + modulo(step, DEPTH)) * FRAGMENT_PIECES,
+                    INPUT_STRIDE);
 }

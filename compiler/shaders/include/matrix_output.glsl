@@ -50,9 +50,8 @@ void finishOutput() {
     UNROLL for (int m = 0; m < ROUND_FRAGMENTS; ++m) {
       int row = part * ROUND_ROWS + (m * SUBGROUPS_M + subgroupRow) * MATRIX_M;
       UNROLL for (int n = 0; n < FRAGMENTS_N; ++n)
-        coopMatStore(sums[round * ROUND_FRAGMENTS + m][n], scratch,
-                     row * SUM_STRIDE + (subgroupColumn * FRAGMENTS_N + n) * (MATRIX_N / 4),
-                     SUM_STRIDE, gl_CooperativeMatrixLayoutRowMajor);
+        storeSums(sums[round * ROUND_FRAGMENTS + m][n],
+                  row * SUM_STRIDE + (subgroupColumn * FRAGMENTS_N + n) * (MATRIX_N / 4), SUM_STRIDE);
     }
     barrier();
 

@@ -1,20 +1,28 @@
-// A window stage on the tile that the convolution has just computed, kept in shared memory as fp16.
+// A window stage on the tile that the convolution has just computed, which stays in shared memory.
 
-const int TILE_SLICES = COLUMNS / 4, TILE_STRIDE = 2 * (COLUMNS / 8 | 1);
-const int TAIL_ITEMS = WIDTH * HEIGHT * TILE_SLICES;
-shared uvec2 tile[ROWS * TILE_STRIDE];
+const int TILE_SLICES = COLUMNS / 4, TAIL_ITEMS = WIDTH * HEIGHT * TILE_SLICES;
 shared vec4 tailWeights[WINDOW_TAPS * TILE_SLICES];
+
+#if MATRIX_UNITS
+const int TILE_STRIDE = 2 * (COLUMNS / 8 | 1);
+shared uvec2 tile[ROWS * TILE_STRIDE];
+uvec2 toTile(vec4 values) { return uvec2(packHalves(values.xy), packHalves(values.zw)); }
+vec4 fromTile(uvec2 halves) { return vec4(unpackHalves(halves.x), unpackHalves(halves.y)); }
+#else
+const int TILE_STRIDE = TILE_SLICES | 1;
+shared vec4 tile[ROWS * TILE_STRIDE];
+#define toTile
+#define fromTile
+#endif
 
 void keepForTail(int row, int piece, vec4 values[2]) {
   UNROLL for (int slice = 0; slice < 2; ++slice)
-    tile[row * TILE_STRIDE + 2 * piece + slice] =
-        uvec2(packHalves(values[slice].xy), packHalves(values[slice].zw));
+    tile[row * TILE_STRIDE + 2 * piece + slice] = toTile(values[slice]);
 }
 
 vec4 windowInput(int slice, ivec4 at) {
   ivec2 offset = at.xy - corner.xy;
-  uvec2 halves = tile[(offset.y * PITCH + offset.x) * TILE_STRIDE + slice];
-  return vec4(unpackHalves(halves.x), unpackHalves(halves.y));
+  return fromTile(tile[(offset.y * PITCH + offset.x) * TILE_STRIDE + slice]);
 }
 
 vec4 windowWeights(int slice, int tap) { return tailWeights[tap * TILE_SLICES + slice]; }

@@ -1,4 +1,4 @@
-// The weights' way to the matrix units. Step s of a chunk is tap s / DEPTH of a patch.
+// The weights' way into fragments. Step s of a chunk is tap s / DEPTH of a patch.
 
 #if STREAM
 
@@ -81,11 +81,8 @@ void stageWeights(int slot, int chunk) {
 
 WeightMatrix weightFragment(int slot, int n, int step) {
   int column = (subgroupColumn * FRAGMENTS_N + n) * MATRIX_N;
-  int piece = step / DEPTH * PIECES + (part * DEPTH + step % DEPTH) * FRAGMENT_PIECES;
-  WeightMatrix fragment;
-  coopMatLoad(fragment, scratch, INPUT_PIECES + column * WEIGHT_STRIDE + piece, WEIGHT_STRIDE,
-              gl_CooperativeMatrixLayoutColumnMajor);
-  return fragment;
+  int piece = quotient(step, DEPTH) * PIECES + (part * DEPTH + modulo(step, DEPTH)) * FRAGMENT_PIECES;
+  return loadWeightColumns(INPUT_PIECES + column * WEIGHT_STRIDE + piece, WEIGHT_STRIDE);
 }
 
 #endif

@@ -7,12 +7,14 @@ using namespace mlir;
 namespace nnc::kernel {
 
 using Plan = std::unique_ptr<Planner>(const Problem &, const Profile &);
-Plan planDense, planDirect, planMap, planMatrix, planRows, planWindow, planWinograd;
+Plan planAttention, planDense, planDirect, planMap, planMatrix, planRows, planTiled, planWindow,
+    planWinograd;
 
 ArrayRef<Family> families() {
-  static constexpr Family all[] = {{"dense", planDense},      {"direct", planDirect},
-                                   {"map", planMap},          {"matrix", planMatrix},
-                                   {"rows", planRows},        {"window", planWindow},
+  static constexpr Family all[] = {{"attention", planAttention}, {"dense", planDense},
+                                   {"direct", planDirect},       {"map", planMap},
+                                   {"matrix", planMatrix},       {"rows", planRows},
+                                   {"tiled", planTiled},         {"window", planWindow},
                                    {"winograd", planWinograd}};
   return all;
 }

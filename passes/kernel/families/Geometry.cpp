@@ -84,6 +84,12 @@ bool Contraction::hasConstantWeights() const {
   return isa_and_nonnull<graph::ConstantOp>(source.getDefiningOp());
 }
 
+bool Contraction::suitsWinograd() const {
+  return !isMatMul() && isFloat() && hasConstantWeights() && groups == 1 &&
+         shapeOf(weights()).drop_front(2) == ArrayRef<int64_t>{3, 3} &&
+         volume(stride) * volume(dilation) == 1;
+}
+
 std::string Contraction::name(StringRef variant) const {
   StringRef role = op->hasAttr(kWinogradAttribute) ? "winograd" : op->getName().stripDialect();
   return (role + "." + variant).str();

@@ -53,6 +53,7 @@ struct Contraction : Sliding {
   mlir::Value weights() const { return op->getOperand(1); }
   /// Whether the weights are a constant, whose layout the kernel can choose.
   bool hasConstantWeights() const;
+  bool suitsWinograd() const;
   /// A kernel's name for users, such as "conv.precise" or "matmul.precise".
   std::string name(llvm::StringRef variant) const;
 

@@ -1,15 +1,17 @@
-// Implicit GEMM on cooperative matrices, with an optional window stage after it: matrix.comp.
+// Implicit GEMM on matrix or scalar units, with an optional window stage after it: matrix.comp.
 #include "dialects/kernel/Remap.h"
 #include "passes/kernel/CostModel.h"
-#include "passes/kernel/families/Geometry.h"
+#include "passes/kernel/families/Units.h"
 
 using namespace mlir;
 
 namespace nnc::kernel {
 namespace {
 
-/// Shared memory and the hooks work in pieces of 16 bytes: eight fp16 values.
-constexpr int64_t kPiece = 8, kPieceBytes = 16;
+/// The channels that a thread stores at once.
+constexpr int64_t kOutputLanes = 8;
+/// On scalar units, the products of fragments in one turn of the innermost loop.
+constexpr int64_t kMostUnrolled = 16;
 constexpr int64_t kMostSubgroups = 16, kLargestBatch = 4;
 
 /// The settings, which matrix.comp explains, and the sizes that follow from them.
@@ -51,8 +53,8 @@ void sortUnique(T &values) {
 class MatrixPlanner : public Planner {
 public:
   MatrixPlanner(const Contraction &conv, std::optional<ChannelWindow> tail, const Profile &profile,
-                MatrixShape shape)
-      : conv(conv), tail(tail), profile(profile), shape(shape) {}
+                Units units)
+      : conv(conv), tail(tail), profile(profile), units(units) {}
 
   std::vector<Choice> candidates() const override {
     std::vector<Choice> choices;
@@ -63,7 +65,7 @@ public:
             for (int64_t subgroupsN : {1, 2, 4}) {
               tile.fragmentsN = fragmentsN;
               tile.subgroupsN = subgroupsN;
-              if (fragmentsN * subgroupsN < 2 * ceilDiv(conv.outputs, shape.n))
+              if (fragmentsN * subgroupsN < 2 * ceilDiv(conv.outputs, units.n))
                 addSums(tile, choices);
             }
     return choices;
@@ -74,12 +76,11 @@ public:
   Launch launch(const Choice &choice) const override {
     Tile tile = tileOf(choice);
     int64_t lanes = inputLanes(tile);
-    Launch launch{.shader = "matrix.comp", .usesMatrixUnits = true};
+    Launch launch{"matrix.comp"};
+    units.define(launch);
     conv.define(launch);
     for (auto [name, value] : std::initializer_list<std::pair<StringRef, int64_t>>{
-             {"MATRIX_M", shape.m},
-             {"MATRIX_N", shape.n},
-             {"MATRIX_K", shape.k},
+             {"UNROLLED_STEPS", unrolledSteps(tile)},
              {"LANES", lanes},
              {"TAP_VECTORS", tapChannels(tile) / lanes},
              {"CHANNELS_INNER", conv.isMatMul()},
@@ -97,21 +98,21 @@ public:
              {"TAIL", tail.has_value()}})
       launch.define(name, value);
 
-    Hook input = conv.inputHook(lanes), output = conv.outputHook(kPiece);
-    Hook weights = tile.stream ? conv.weightsHook(shape.n, shape.k) : conv.weightsHook(1, lanes);
-    input.packed = weights.packed = true;
+    Hook input = conv.inputHook(lanes), output = conv.outputHook(kOutputLanes);
+    Hook weights = tile.stream ? conv.weightsHook(units.n, units.k) : conv.weightsHook(1, lanes);
     if (tile.stream) {
       weights.kind = Hook::Kind::Locate;
       weights.name = "locateWeights";
     }
-    launch.layouts.push_back(conv.weightsLayout(shape.n, conv.inputs > 4 ? shape.k : 4));
+    launch.layouts.push_back(conv.weightsLayout(units.n, conv.inputs > 4 ? units.k : 4));
     if (tail) {
       output.kind = Hook::Kind::Pass;
       output.name = "passOutput";
       output.target = tail->op->getOperand(0);
       tail->define(launch);
     }
-    launch.hooks.insert(launch.hooks.end(), {input, weights, output});
+    launch.hooks.insert(launch.hooks.end(),
+                        {units.operands(input), units.operands(weights), output});
     return launch;
   }
 
@@ -120,27 +121,35 @@ private:
 
   /// Whether fragments of the weights can be loaded straight from memory.
   bool canStreamWeights() const {
-    return conv.hasConstantWeights() && elementTypeOf(conv.weights()).isF16() && conv.inputs > 4 &&
-           (conv.groups == 1 || conv.isMatMul() || conv.outputs % shape.n == 0);
+    return units.isMatrix && conv.hasConstantWeights() && elementTypeOf(conv.weights()).isF16() &&
+           conv.inputs > 4 && (conv.groups == 1 || conv.isMatMul() || conv.outputs % units.n == 0);
   }
 
   /// A first layer's three channels fill half a piece, so each piece holds two taps.
   int64_t inputLanes(const Tile &tile) const {
-    return conv.inputs <= 4 && !tile.patch ? 4 : kPiece;
+    return conv.inputs <= 4 && !tile.patch ? 4 : units.piece;
+  }
+
+  int64_t unrolledSteps(const Tile &tile) const {
+    int64_t steps = tile.steps();
+    while (!units.isMatrix && steps > 1 &&
+           (tile.steps() % steps != 0 || steps * tile.fragmentsM * tile.fragmentsN > kMostUnrolled))
+      --steps;
+    return steps;
   }
 
   /// The input channels of one tap, with their padding.
   int64_t tapChannels(const Tile &tile) const {
-    return roundUp(conv.inputs, tile.stream || tile.patch ? shape.k : inputLanes(tile));
+    return roundUp(conv.inputs, tile.stream || tile.patch ? units.k : inputLanes(tile));
   }
 
   /// The fragments along K that the chunks cover between them.
   int64_t outerSteps(const Tile &tile) const {
-    return ceilDiv(tapChannels(tile) * (tile.patch ? 1 : conv.taps()), shape.k);
+    return ceilDiv(tapChannels(tile) * (tile.patch ? 1 : conv.taps()), units.k);
   }
 
   int64_t pitchOf(int64_t rectWidth, bool patch) const {
-    return patch && rectWidth % shape.m != 0 ? planeSide(0, rectWidth) : rectWidth;
+    return patch && rectWidth % units.m != 0 ? planeSide(0, rectWidth) : rectWidth;
   }
 
   /// The side of one phase of the input that `count` pixels need.
@@ -155,12 +164,12 @@ private:
 
   /// The ways to give a workgroup's rows pixels: in a row, or as a rectangle.
   SmallVector<Tile> pixelTilings(int64_t fragmentsM, int64_t subgroupsM) const {
-    int64_t rows = fragmentsM * subgroupsM * shape.m;
+    int64_t rows = fragmentsM * subgroupsM * units.m;
     Tile tile = {};
     tile.fragmentsM = fragmentsM;
     tile.subgroupsM = subgroupsM;
     SmallVector<Tile> tiles;
-    if (!tail && (rows == shape.m || rows < 2 * conv.pixels()) &&
+    if (!tail && (rows == units.m || rows < 2 * conv.pixels()) &&
         (llvm::isPowerOf2_64(subgroupsM) || ceilDiv(conv.pixels(), rows) <= 8))
       tiles.push_back(tile);
 
@@ -172,7 +181,7 @@ private:
     const Extent &out = tail ? tail->out : conv.out;
     SmallVector<int64_t> widths;
     for (int64_t width : {7, 8, 14, 16, 19, 30, 32})
-      widths.push_back(width % shape.m == 0 && width <= out[0] ? width : balanced(out[0], width));
+      widths.push_back(width % units.m == 0 && width <= out[0] ? width : balanced(out[0], width));
     sortUnique(widths);
     for (int64_t width : widths) {
       int64_t rectWidth = rectSide(0, width), pitch = pitchOf(rectWidth, tile.patch);
@@ -184,7 +193,7 @@ private:
         continue;
       tile.width = width;
       tile.height = balanced(out[1], height);
-      if (rows == shape.m || 3 * used(tile.height) > 2 * rows)
+      if (rows == units.m || 3 * used(tile.height) > 2 * rows)
         tiles.push_back(tile);
     }
     return tiles;
@@ -200,7 +209,7 @@ private:
         if ((stream && !canStreamWeights()) || tile.split > outerSteps(tile))
           continue;
         SmallVector<int64_t> depths;
-        for (int64_t depth : {1, 2, 4, 9, 16})
+        for (int64_t depth : {1, 2, 4, units.isMatrix ? 9 : 8, 16})
           depths.push_back(balanced(steps, depth));
         sortUnique(depths);
         for (int64_t depth : depths) {
@@ -221,9 +230,9 @@ private:
     if (!fits(needs, profile) || tile.steps() * tile.batch > 40 ||
         (tile.split * tile.batch > 1 && subgroups > 48 * profile.computeUnits))
       return;
-    Choice choice{conv.name(!tail                ? "matrix"
-                            : tail->hasWeights() ? "matrix_depthwise"
-                                                 : "matrix_pool")};
+    Choice choice{conv.name(units.isMatrix ? "matrix" : "tiled")};
+    if (tail)
+      choice.name += tail->hasWeights() ? "_depthwise" : "_pool";
     for (auto [name, field] : kSettings)
       choice.settings.emplace_back(name, tile.*field);
     choices.push_back(std::move(choice));
@@ -237,9 +246,9 @@ private:
   }
 
   Tile derive(Tile tile) const {
-    tile.rows = tile.fragmentsM * tile.subgroupsM * shape.m;
-    tile.columns = tile.fragmentsN * tile.subgroupsN * shape.n;
-    tile.threads = tile.subgroupsM * tile.subgroupsN * tile.split * profile.subgroupSize;
+    tile.rows = tile.fragmentsM * tile.subgroupsM * units.m;
+    tile.columns = tile.fragmentsN * tile.subgroupsN * units.n;
+    tile.threads = tile.subgroupsM * tile.subgroupsN * tile.split * units.threads;
     tile.columnTiles = ceilDiv(conv.outputs, tile.columns);
     tile.pixelTiles = ceilDiv(conv.pixels(), tile.rows);
     tile.stagedRows = tile.rows;
@@ -264,104 +273,119 @@ private:
     }
     tile.innerTaps = tile.patch ? conv.taps() : 1;
     tile.chunks = ceilDiv(outerSteps(tile), tile.depth * tile.split);
-    tile.pieces = tile.depth * tile.split * shape.k / kPiece;
+    tile.pieces = tile.depth * tile.split * units.k / units.piece;
 
     // An odd stride spreads the rows of a fragment over all banks.
     tile.inputPieces = std::max(tile.stagedRows, readRows) * (tile.pieces | 1);
     tile.weightPieces = tile.stream ? 0 : tile.columns * (tile.pieces * tile.innerTaps | 1);
     if (tail)
-      tile.tailPieces = tile.rows * (tile.columns / kPiece | 1) + tail->taps() * tile.columns / 4;
+      tile.tailPieces =
+          tile.rows * (tile.columns / units.piece | 1) + tail->taps() * tile.columns / 4;
 
     // The sums leave in rounds, each as large as fits.
     int64_t room = std::max(tile.inputPieces + tile.weightPieces,
                             profile.sharedMemoryBytes / kPieceBytes / 2 - tile.tailPieces);
     for (tile.roundFragments = tile.fragmentsM;; tile.roundFragments /= 2) {
       tile.sumPieces =
-          tile.split * tile.subgroupsM * tile.roundFragments * shape.m * (tile.columns / 4 + 1);
-      int64_t items = tile.roundFragments * tile.fragmentsN * shape.m * shape.n / kPiece;
+          tile.split * tile.subgroupsM * tile.roundFragments * units.m * (tile.columns / 4 + 1);
+      int64_t items = tile.roundFragments * tile.fragmentsN * units.m * units.n / kOutputLanes;
       if (tile.roundFragments == 1 ||
-          (tile.sumPieces <= room && items <= 4 * tile.split * profile.subgroupSize))
+          (tile.sumPieces <= room && items <= 4 * tile.split * units.threads))
         return tile;
     }
   }
 
   Work work(const Tile &tile) const {
     auto real = [](int64_t count) { return static_cast<double>(count); };
-    int64_t subgroups = tile.threads / profile.subgroupSize;
-    int64_t fragmentRegisters = shape.m * shape.k / 2 / profile.subgroupSize;
+    int64_t subgroups = tile.threads / units.threads;
     int64_t stagedInput = tile.stagedRows * tile.pieces;
     int64_t chunkWeights = tile.columns * tile.pieces * tile.innerTaps;
     int64_t inputItems = ceilDiv(stagedInput, tile.threads);
     int64_t weightItems = tile.stream ? 0 : ceilDiv(chunkWeights, tile.threads);
     int64_t rounds = tile.fragmentsM / tile.roundFragments;
-    int64_t outputItems = ceilDiv(tile.rows * tile.columns / kPiece / rounds, tile.threads);
+    int64_t outputItems = ceilDiv(tile.rows * tile.columns / kOutputLanes / rounds, tile.threads);
     int64_t tailItems =
         tail ? ceilDiv(tile.width * tile.height * tile.columns / 4, tile.threads) : 0;
     int64_t products = tile.fragmentsM * tile.fragmentsN;
 
-    bool converts = !elementTypeOf(conv.input()).isF16();
-    int64_t gather = (inputLanes(tile) == 4            ? 60
+    bool converts = units.isMatrix && !elementTypeOf(conv.input()).isF16();
+    int64_t gather = (inputLanes(tile) < units.piece   ? 60
                       : tile.patch || conv.taps() == 1 ? 8
                                                        : 18) +
                      (converts ? 60 : 0);
-    int64_t chunk =
-        inputItems * gather + weightItems * 6 +
-        tile.steps() * (2 * products + tile.fragmentsM + tile.fragmentsN * (tile.stream ? 5 : 1));
+    int64_t step = units.instructions(tile.fragmentsM, tile.fragmentsN) +
+                   (tile.stream ? 4 * tile.fragmentsN : 0);
+    int64_t staging = inputItems * gather + weightItems * 6;
+    int64_t turns = tile.steps() / unrolledSteps(tile);
+    int64_t chunk = staging + tile.steps() * step + (turns - 1) * (tile.patch ? 16 : 6);
     int64_t once =
         60 + inputItems * 25 + products * 10 + rounds * outputItems * (60 + 10 * tile.split);
     int64_t window = tail ? 80 + 24 * tail->taps() : 0;
     // Weights that stream cost twice their size in cache cycles, as no load uses a whole line.
-    int64_t fragmentPieces = subgroups * tile.steps() * shape.m * shape.k / kPiece *
-                             (tile.fragmentsM + tile.fragmentsN * (tile.stream ? 2 : 1));
+    int64_t fragmentPieces =
+        subgroups * tile.steps() *
+        units.loadedPieces(tile.fragmentsM, tile.fragmentsN * (tile.stream ? 2 : 1));
     int64_t stagedPieces = stagedInput + (tile.stream ? 0 : chunkWeights);
     // A strided gather uses half of each sector that it fetches.
     int64_t fetchedInput = stagedInput * (tile.patch ? 1 : std::min<int64_t>(conv.stride[0], 2));
-    return {.workgroups = conv.groups * tile.pixelTiles * tile.columnTiles,
-            .threads = tile.threads,
-            .sharedBytes = (tile.scratchPieces() + tile.tailPieces) * kPieceBytes,
-            .matrixMultiplies = real(tile.rows * tile.columns) *
-                                real(tile.chunks * tile.pieces * kPiece * tile.innerTaps),
-            .fetchedBytes = real(tile.chunks * (fetchedInput + chunkWeights) * kPieceBytes +
-                                 tile.rows * tile.columns * 2),
-            .localBytes = real(tile.chunks * (fragmentPieces + 2 * stagedPieces) * kPieceBytes +
-                               tile.rows * tile.columns * tile.split * 8),
-            .registers = fragmentRegisters *
-                             (2 * products + tile.fragmentsM +
-                              tile.fragmentsN * (tile.stream ? tile.batch * tile.steps() : 1)) +
-                         (4 * tile.batch + 1) * (inputItems + weightItems) + 24,
-            .instructions = real(tile.chunks * chunk + once + tailItems * window),
-            .codeLength = real(std::min(tile.chunks, 2 * tile.batch) * chunk + once +
-                               inputItems * gather + window),
-            .roundTrips = real(tile.chunks / tile.batch + rounds - 1),
-            .barriers = real(2 * tile.chunks + 2 * rounds)};
+    return {
+        .workgroups = conv.groups * tile.pixelTiles * tile.columnTiles,
+        .threads = tile.threads,
+        .sharedBytes = (tile.scratchPieces() + tile.tailPieces) * kPieceBytes,
+        .matrixMultiplies = real(units.isMatrix ? tile.rows * tile.columns : 0) *
+                            real(tile.chunks * tile.pieces * units.piece * tile.innerTaps),
+        .fetchedBytes = real(tile.chunks * (fetchedInput + chunkWeights) * kPieceBytes +
+                             tile.rows * tile.columns * 2),
+        .localBytes = real(tile.chunks * (fragmentPieces + 2 * stagedPieces) * kPieceBytes +
+                           tile.rows * tile.columns * tile.split * 8),
+        .registers = units.sumRegisters() * products + units.inputRegisters() * tile.fragmentsM +
+                     units.weightRegisters() * tile.fragmentsN *
+                         (tile.stream ? tile.batch * tile.steps() : 1) +
+                     (4 * tile.batch + 1) * (inputItems + weightItems) + 24,
+        .instructions = real(tile.chunks * chunk + once + tailItems * window),
+        .codeLength =
+            real(std::min(tile.chunks, 2 * tile.batch) * (staging + unrolledSteps(tile) * step) +
+                 once + inputItems * gather + window),
+        .roundTrips = real(tile.chunks / tile.batch + rounds - 1),
+        .barriers = real(2 * tile.chunks + 2 * rounds)};
   }
 
   Contraction conv;
   std::optional<ChannelWindow> tail;
   const Profile &profile;
-  MatrixShape shape;
+  Units units;
 };
 
-/// Whether `window` can work on the tile of `conv` while that is still in shared memory, as fp16.
-bool canFollow(const Contraction &conv, const ChannelWindow &window) {
+/// Whether `window` can work on the tile of `conv` while that is still in shared memory.
+bool canFollow(const Contraction &conv, const ChannelWindow &window, const Units &units) {
   Value input = window.op->getOperand(0);
   return !conv.isMatMul() && conv.groups == 1 && window.channels == conv.outputs &&
          conv.in[2] == 1 && conv.out[2] == 1 && window.size[2] == 1 && window.out[2] == 1 &&
-         window.taps() <= 49 && elementTypeOf(input).isF16() &&
+         window.taps() <= 49 && (!units.isMatrix || elementTypeOf(input).isF16()) &&
          llvm::none_of(opsBetween(conv.op->getResult(0), input), isView);
+}
+
+std::unique_ptr<Planner> plan(const Stages &stages, const Profile &profile, bool onMatrixUnits) {
+  auto conv = stages.empty() || stages.size() > 2 ? std::nullopt : Contraction::of(stages[0]);
+  if (!conv || !conv->isFloat() || conv->isDepthwise())
+    return nullptr;
+  Units units = Units::of(conv->op, profile);
+  auto tail = stages.size() == 2 ? ChannelWindow::of(stages[1]) : std::nullopt;
+  if (units.isMatrix != onMatrixUnits ||
+      (stages.size() == 2 && (!tail || !canFollow(*conv, *tail, units))))
+    return nullptr;
+  return std::make_unique<MatrixPlanner>(*conv, tail, profile, units);
 }
 
 } // namespace
 
+// Two families, since their cost factors differ.
 std::unique_ptr<Planner> planMatrix(const Problem &problem, const Profile &profile) {
-  const Stages &stages = problem.stages;
-  auto conv = stages.empty() || stages.size() > 2 ? std::nullopt : Contraction::of(stages[0]);
-  if (!conv || !profile.matrix || conv->isDepthwise() || !conv->op->hasAttr(graph::kHalfAttribute))
-    return nullptr;
-  auto tail = stages.size() == 2 ? ChannelWindow::of(stages[1]) : std::nullopt;
-  if (stages.size() == 2 && (!tail || !canFollow(*conv, *tail)))
-    return nullptr;
-  return std::make_unique<MatrixPlanner>(*conv, tail, profile, *profile.matrix);
+  return plan(problem.stages, profile, /*onMatrixUnits=*/true);
+}
+
+std::unique_ptr<Planner> planTiled(const Problem &problem, const Profile &profile) {
+  return plan(problem.stages, profile, /*onMatrixUnits=*/false);
 }
 
 } // namespace nnc::kernel

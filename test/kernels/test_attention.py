@@ -1,0 +1,77 @@
+"""Attention in one kernel, as exporters spell it, on seeded random shapes and tiles."""
+
+import numpy as np
+import pytest
+
+
+def attend(layers, queries, keys, values, scale, mask=None, zero_nan=False):
+    """Each operand is [batch, heads, rows, depth]."""
+    scores = layers.node("MatMul", queries, layers.node("Transpose", keys, perm=[0, 1, 3, 2]))
+    scores = layers.node("Mul", scores, layers.constant(np.float32(scale)))
+    weights = layers.node("Softmax", layers.node("Add", scores, mask) if mask else scores)
+    if zero_nan:
+        zero = layers.constant(np.float32(0))
+        weights = layers.node("Where", layers.node("IsNaN", weights), zero, weights)
+    return layers.node("MatMul", weights, values)
+
+
+def add_awkward_layers(layers):
+    for style in ["plain", "one key head", "leading keys masked", "rows masked"]:
+        batch, heads = layers.between(1, 3, 2)
+        queries, keys = layers.between(1, 70), layers.between(20, 110)
+        depth, value_depth = layers.between(2, 24, 2)
+        key_heads = 1 if style == "one key head" else heads
+        mask = layers.noise((batch, 1, queries, keys))
+        mask[..., : keys - 3] = -np.inf
+        if style == "rows masked":
+            mask[:, :, ::3] = -np.inf
+        operands = (
+            layers.input(batch, heads, queries, depth),
+            layers.input(batch, key_heads, keys, depth),
+            layers.input(batch, key_heads, keys, value_depth),
+        )
+        masking = layers.feed(mask) if "masked" in style else None
+        layers.outputs.append(
+            attend(layers, *operands, 2 * depth**-0.5, masking, style == "rows masked")
+        )
+
+
+def test_attention_on_matrix_units(layers, check, matrix_profile):
+    add_awkward_layers(layers)
+    kernels = check("attention.matrix", precision="fp16", profile=matrix_profile)
+    assert kernels == ["attention.matrix"] * 4
+
+
+def test_attention_on_scalar_units(layers, check, roomy_profile, precision):
+    add_awkward_layers(layers)
+    kernels = check("attention.tiled", precision=precision, profile=roomy_profile)
+    assert kernels == ["attention.tiled"] * 4
+
+
+def test_a_block_takes_three_kernels(layers, check, precision):
+    """The projections merge, and no transpose of heads stands alone."""
+    tokens, heads, depth = 37, 3, 8
+    width = heads * depth
+
+    def dense(x, has_bias=True):
+        y = layers.node("MatMul", x, layers.constant(layers.noise((width, width), width**-0.5)))
+        return layers.node("Add", layers.constant(layers.noise(width)), y) if has_bias else y
+
+    def to_heads(y):
+        y = layers.node("Reshape", y, layers.constant([2, tokens, heads, depth]))
+        return layers.node("Transpose", y, perm=[0, 2, 1, 3])
+
+    x = layers.input(2, tokens, width)
+    y = attend(layers, *(to_heads(dense(x, biased)) for biased in (True, False, True)), 0.3)
+    y = layers.node("Transpose", y, perm=[0, 2, 1, 3])
+    layers.outputs.append(dense(layers.node("Reshape", y, layers.constant([2, tokens, width]))))
+    kernels = check("attention.tiled", precision=precision)
+    assert [kernel.split(".")[0] for kernel in kernels] == ["matmul", "attention", "matmul"]
+
+
+@pytest.mark.parametrize("operator", ["Mul", "Softmax"])
+def test_scores_that_are_needed_elsewhere_are_stored(layers, check, operator):
+    operands = [layers.input(1, 2, 9, 8) for _ in range(3)]
+    layers.outputs.append(attend(layers, *operands, 0.5))
+    layers.outputs += [node.name for node in layers.nodes if node.op_type == operator]
+    assert "normalize.rows" in check()
