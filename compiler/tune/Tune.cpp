@@ -97,8 +97,8 @@ private:
       if (next == 0 && canMerge)
         structures.push_back({.merged = true});
       if (next == 0 && canTransform)
-        structures.insert(structures.end(),
-                          {{.forced = {"winograd.f23"}}, {.forced = {"winograd.f43"}}});
+        for (const char *name : {"winograd.f23", "winograd.f43"})
+          structures.insert(structures.end(), {{false, {name}}, {true, {name}}});
     }
     return Error::success();
   }
@@ -125,8 +125,8 @@ private:
       // The recorded times steer fusion and selection to the structure.
       TuningRecord &record = trial.records[signature] = search.recordFor(pick);
       constexpr double kNever = 1e9;
-      bool isShunned =
-          isMerged(signature) ? !structure.merged : StringRef(signature).starts_with("winograd");
+      bool isShunned = (isMerged(signature) && !structure.merged) ||
+                       (StringRef(signature).starts_with("winograd") && structure.forced.empty());
       record.microseconds = isShunned ? kNever : isMerged(signature) ? 0 : record.microseconds;
     }
     return trial;

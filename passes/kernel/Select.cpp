@@ -1,4 +1,4 @@
-// Gives each kernel its choice. A 3x3 convolution may first become Winograd's three kernels.
+// Gives each kernel its choice. A 3x3 convolution may first become Winograd's three stages.
 #include "dialects/kernel/Layout.h"
 #include "passes/kernel/KernelPasses.h"
 #include "passes/kernel/families/Geometry.h"
@@ -12,6 +12,8 @@ namespace {
 constexpr int64_t kFewestChannels = 16;
 /// Larger weights cost download and start-up time: each microsecond per run must be worth a MiB.
 constexpr double kMicrosecondsPerFileByte = 1.0 / (1 << 20);
+
+StringRef winogradName(int64_t tile) { return tile == 4 ? "winograd.f43" : "winograd.f23"; }
 
 /// One way to run a convolution in the Winograd domain, as ops beside it. They go with this object.
 class WinogradForm {
@@ -53,23 +55,30 @@ public:
         op->erase();
   }
 
-  /// Infinite if it does not fit the profile.
-  double microseconds(Selector &selector) {
+  /// The better of running the stages apart and in one kernel.
+  Route route(Selector &selector) {
     auto bytesOf = [](Value tensor) { return Layout(tensorType(tensor)).bytes(); };
-    if (std::max({bytesOf(input), bytesOf(product), 4 * bytesOf(weights)}) >
-        selector.profile.bindingRangeBytes)
-      return INFINITY;
-    double total =
-        kMicrosecondsPerFileByte * static_cast<double>(bytesOf(weights) - bytesOf(conv.weights()));
-    for (Operation *stage : {input.getOperation(), product.getOperation(), output.getOperation()}) {
-      const Candidate *best = selector.best({{stage}});
-      total += best ? best->microseconds : INFINITY;
+    int64_t limit = selector.profile.bindingRangeBytes,
+            domainBytes = std::max(bytesOf(input), bytesOf(product));
+    Stages stages = {input, product, output};
+    Route apart{0, false, static_cast<int64_t>(input.getTile())};
+    if (4 * bytesOf(weights) > limit || domainBytes / 4 > graph::kMaxElements)
+      return {};
+    for (Operation *stage : stages) {
+      const Candidate *best = domainBytes <= limit ? selector.best({{stage}}) : nullptr;
+      apart.microseconds += best ? best->microseconds : INFINITY;
+      apart.forced |= best && best->forced;
     }
-    return total;
+    Route route = apart;
+    if (const Candidate *fused = selector.best({stages}))
+      route = std::min(route, {fused->microseconds, fused->forced, apart.winogradTile, true});
+    route.microseconds +=
+        kMicrosecondsPerFileByte * static_cast<double>(bytesOf(weights) - bytesOf(conv.weights()));
+    return route;
   }
 
-  /// Replaces the group around the convolution by one for each step.
-  void replace(GroupOp group) {
+  /// Replaces the group around the convolution by one for each stage, or one for all.
+  void replace(GroupOp group, bool isFused) {
     conv.op->getResult(0).replaceAllUsesWith(output);
     OpBuilder builder(group);
     DenseMap<Value, Value> outer;
@@ -78,7 +87,8 @@ public:
     outer[weights] = builder.create<WinogradWeightsOp>(weights.getLoc(), weights.getType(),
                                                        outer[conv.weights()], weights.getTile());
     Value last = yieldedBy(group.getBody().front());
-    for (Value root : {Value(input), Value(product), last}) {
+    SmallVector<Value> roots = {input, product, last};
+    for (Value root : ArrayRef(roots).take_back(isFused ? 1 : 3)) {
       GroupOp step = outline(
           builder, root, [&](Operation *op) { return !outer.contains(op->getResult(0)); },
           [&](Value value) { return outer[value]; });
@@ -100,11 +110,11 @@ private:
 void considerWinograd(GroupOp group, Selector &selector) {
   Stages stages = stagesOf(group.getBody().front());
   auto conv = stages.size() == 1 ? Contraction::of(stages[0]) : std::nullopt;
-  int64_t tile = conv ? bestRoute(conv->op, selector).winogradTile : 0;
-  if (!conv || !tile)
+  Route route = conv ? bestRoute(conv->op, selector) : Route();
+  if (!conv || !route.winogradTile)
     return;
-  selector.forcedInUse.insert(tile == 4 ? "winograd.f43" : "winograd.f23");
-  WinogradForm(*conv, tile).replace(group);
+  selector.forcedInUse.insert(winogradName(route.winogradTile));
+  WinogradForm(*conv, route.winogradTile).replace(group, route.isFused);
 }
 
 } // namespace
@@ -117,15 +127,17 @@ Route bestRoute(Operation *stage, Selector &selector) {
   std::optional<Contraction> conv = Contraction::of(stage);
   if (!conv || !conv->suitsWinograd())
     return route;
-  for (auto [name, tile] : {std::pair("winograd.f43", 4), std::pair("winograd.f23", 2)})
-    if (selector.isForced(name))
-      return {0, true, tile};
-  if (route.forced || single->choice.family == "matrix" ||
-      std::min(conv->inputs, conv->outputs) < kFewestChannels)
-    return route;
-  for (int64_t tile : {2, 4})
-    if (double time = WinogradForm(*conv, tile).microseconds(selector); time < route.microseconds)
-      route = {time, false, tile};
+  bool isLikely = !route.forced && single->choice.family != "matrix" &&
+                  std::min(conv->inputs, conv->outputs) >= kFewestChannels;
+  for (int64_t tile : {4, 2}) {
+    bool isForced = selector.isForced(winogradName(tile));
+    if (!isLikely && !isForced && !selector.isForced("winograd.fused"))
+      continue;
+    Route other = WinogradForm(*conv, tile).route(selector);
+    if (isForced && std::isfinite(other.microseconds))
+      return {other.microseconds, true, tile, other.isFused};
+    route = std::min(route, other);
+  }
   return route;
 }
 

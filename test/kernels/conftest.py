@@ -23,7 +23,7 @@ def matrix_profile():
 @pytest.fixture
 def roomy_profile():
     """A profile without matrix units that allows larger workgroups than the default one."""
-    return "mali"
+    return os.environ.get("NNC_TEST_SCALAR_PROFILE", "mali")
 
 
 @pytest.fixture

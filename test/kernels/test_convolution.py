@@ -20,14 +20,15 @@ def test_tiled(layers, check, roomy_profile, pointwise, precision):
 
 
 @pytest.mark.parametrize("variant", ["f23", "f43"])
-def test_winograd(layers, check, variant, precision):
+@pytest.mark.parametrize("kernel", ["winograd.input", "winograd.fused"])
+def test_winograd(layers, check, roomy_profile, variant, kernel, precision):
     for _ in range(3):
-        inputs, outputs = layers.between(2, 21, 2)
-        x = layers.input(layers.pick(1, 2), inputs, *layers.between(3, 14, 2))
+        inputs, outputs = layers.between(2, 40, 2)
+        x = layers.input(layers.pick(1, 2), inputs, *layers.between(3, 30, 2))
         y = layers.conv(x, inputs, outputs, (3, 3), pads=layers.between(0, 2, 4))
         layers.outputs.append(layers.node("Relu", y))
-    kernels = check(f"winograd.{variant}", precision=precision)
-    assert kernels.count("winograd.input") == kernels.count("winograd.output") == 3
+    kernels = check(f"winograd.{variant}", kernel, precision=precision, profile=roomy_profile)
+    assert kernels.count(kernel) == 3
 
 
 @pytest.mark.parametrize("pointwise", [False, True])

@@ -7,15 +7,16 @@ using namespace mlir;
 namespace nnc::kernel {
 
 using Plan = std::unique_ptr<Planner>(const Problem &, const Profile &);
-Plan planAttention, planDense, planDirect, planMap, planMatrix, planRows, planTiled, planWindow,
-    planWinograd;
+Plan planAttention, planDense, planDirect, planFusedWinograd, planMap, planMatrix, planRows,
+    planTiled, planWindow, planWinograd;
 
 ArrayRef<Family> families() {
-  static constexpr Family all[] = {{"attention", planAttention}, {"dense", planDense},
-                                   {"direct", planDirect},       {"map", planMap},
-                                   {"matrix", planMatrix},       {"rows", planRows},
-                                   {"tiled", planTiled},         {"window", planWindow},
-                                   {"winograd", planWinograd}};
+  static constexpr Family all[] = {
+      {"attention", planAttention}, {"dense", planDense},
+      {"direct", planDirect},       {"map", planMap},
+      {"matrix", planMatrix},       {"rows", planRows},
+      {"tiled", planTiled},         {"window", planWindow},
+      {"winograd", planWinograd},   {"winograd_fused", planFusedWinograd}};
   return all;
 }
 

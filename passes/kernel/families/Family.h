@@ -141,6 +141,10 @@ llvm::StringRef glslVector(mlir::Type computeType);
 
 inline int64_t ceilDiv(int64_t a, int64_t b) { return llvm::divideCeilSigned(a, b); }
 inline int64_t roundUp(int64_t a, int64_t b) { return ceilDiv(a, b) * b; }
+/// The least size that covers `total` in as few parts as `size` does.
+inline int64_t balanced(int64_t total, int64_t size) {
+  return ceilDiv(total, ceilDiv(total, size));
+}
 inline double bytesPerElement(mlir::Value tensor) {
   return storageBits(elementTypeOf(tensor)) / 8.;
 }

@@ -54,6 +54,33 @@ static Index laneOf(const char *vector, int64_t count, int64_t width, int64_t la
   return Index::parameter(vector, ceilDiv(count, width)) * width + lane;
 }
 
+Hook sliceHook(Hook::Kind kind, StringRef name, Value tensor) {
+  int64_t channels = shapeOf(tensor)[1];
+  return {kind, name.str(), "int slice, ivec4 at", tensor, makeLanes(4, [&](int64_t lane) {
+            Index channel = laneOf("slice", channels, 4, lane);
+            Element element = elementAt(tensor, channel);
+            element.require(channel, channels);
+            return element;
+          })};
+}
+
+Sliding winogradTiling(Operation *transform) {
+  auto input = dyn_cast<WinogradInputOp>(transform);
+  ArrayRef<int64_t> map = shapeOf(transform->getOperand(0)),
+                    tiles = shapeOf(transform->getResult(0));
+  if (!input)
+    std::swap(map, tiles);
+  auto tile =
+      static_cast<int64_t>(input ? input.getTile() : cast<WinogradOutputOp>(transform).getTile());
+  Sliding tiling{.batch = map[0],
+                 .in = extentOf(map.drop_front(2)),
+                 .out = extentOf(tiles.drop_front(2)),
+                 .stride = {tile, tile, 1}};
+  if (input)
+    tiling.pad = {static_cast<int64_t>(input.getLeft()), static_cast<int64_t>(input.getTop()), 0};
+  return tiling;
+}
+
 std::optional<Contraction> Contraction::of(Operation *op) {
   if (auto conv = dyn_cast<graph::ConvOp>(op)) {
     ArrayRef<int64_t> weights = shapeOf(conv.getWeights());
@@ -187,25 +214,17 @@ void ChannelWindow::define(Launch &launch) const {
   launch.define("WINDOW_MEAN", pool && pool.getKind() == graph::Combiner::Mean);
   launch.define("WINDOW_COUNTS_PADS", pool && pool.getCountPads());
 
-  auto sliceOf = [&](function_ref<Element(const Index &)> place) {
-    return makeLanes(4, [&](int64_t lane) {
-      Index channel = laneOf("slice", channels, 4, lane);
-      Element element = place(channel);
-      element.require(channel, channels);
-      return element;
-    });
-  };
-  Value result = op->getResult(0);
-  launch.hooks.push_back({Hook::Kind::Store, "storeOutput", "int slice, ivec4 at", result,
-                          sliceOf([&](const Index &c) { return elementAt(result, c); })});
+  launch.hooks.push_back(sliceHook(Hook::Kind::Store, "storeOutput", op->getResult(0)));
   if (!hasWeights())
     return;
 
   Value weights = op->getOperand(1);
   launch.hooks.push_back({Hook::Kind::Load, "loadWindowWeights", "int slice, int tap", weights,
-                          sliceOf([&](const Index &channel) {
+                          makeLanes(4, [&](int64_t lane) {
+                            Index channel = laneOf("slice", channels, 4, lane);
                             Element element{{channel, 0}};
                             element.indices.append(tapIndices(weights));
+                            element.require(channel, channels);
                             return element;
                           })});
   Shape order(axesOf(tensorType(weights))), blocks(order.size(), 1);

@@ -36,6 +36,12 @@ struct Sliding {
 /// An element of an [N, C, ...] tensor at the parameter `at`, which ranges over the tensor.
 Element elementAt(mlir::Value tensor, const Index &channel);
 
+/// `name(slice, at)`: four channels of an [N, C, ...] tensor.
+Hook sliceHook(Hook::Kind kind, llvm::StringRef name, mlir::Value tensor);
+
+/// The tiles that a Winograd transform lays over its map, as the results of a window.
+Sliding winogradTiling(mlir::Operation *transform);
+
 /// A convolution or a matrix product.
 struct Contraction : Sliding {
   mlir::Operation *op;

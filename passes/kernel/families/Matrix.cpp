@@ -41,9 +41,6 @@ constexpr std::pair<StringLiteral, int64_t Tile::*> kSettings[] = {
     {"width", &Tile::width},
     {"height", &Tile::height}};
 
-/// The least size that covers `total` in as few parts as `size` does.
-int64_t balanced(int64_t total, int64_t size) { return ceilDiv(total, ceilDiv(total, size)); }
-
 template <typename T>
 void sortUnique(T &values) {
   llvm::sort(values);

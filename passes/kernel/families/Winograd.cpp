@@ -32,32 +32,19 @@ public:
   }
 
   Launch launch(const Choice &) const override {
-    ArrayRef<int64_t> shape = shapeOf(map), tiles = shapeOf(domain);
-    int64_t slices = ceilDiv(shape[1], 4);
-    Sliding sliding{.batch = shape[0],
-                    .in = {shape[3], shape[2], 1},
-                    .out = {tiles[3], tiles[2], 1},
-                    .stride = {tile, tile, 1}};
-    if (auto input = dyn_cast<WinogradInputOp>(op))
-      sliding.pad = {static_cast<int64_t>(input.getLeft()), static_cast<int64_t>(input.getTop()),
-                     0};
+    int64_t slices = ceilDiv(shapeOf(map)[1], 4);
     Launch launch{"winograd.comp"};
-    sliding.define(launch, "TILING");
+    winogradTiling(op).define(launch, "TILING");
     launch.define("INWARD", inward);
     launch.define("TILE", tile);
     launch.define("SLICES", slices);
 
     Index first = Index::parameter("slice", slices) * 4;
-    std::vector<Element> mapLanes = makeLanes(4, [&](int64_t lane) {
-      Element element = elementAt(map, first + lane);
-      element.require(first + lane, shape[1]);
-      return element;
-    });
     std::vector<Element> domainLanes = makeLanes(4, [&](int64_t lane) {
       return elementAt(domain, Index::parameter("point", points) * (4 * slices) + first + lane);
     });
     using enum Hook::Kind;
-    launch.hooks = {{inward ? Load : Store, "accessMap", "int slice, ivec4 at", map, mapLanes},
+    launch.hooks = {sliceHook(inward ? Load : Store, "accessMap", map),
                     {inward ? Store : Load, "accessDomain", "int point, int slice, ivec4 at",
                      domain, domainLanes}};
     return launch;
