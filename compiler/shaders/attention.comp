@@ -126,13 +126,7 @@ void weighScores(int first) {
     added += own[s] = exp(own[s] - centre);
   total = total * factor + (added.x + added.y + added.z + added.w);
   UNROLL for (int s = 0; s < OWN_SLICES; s += PIECE / 4)
-    scratch[WEIGHTS_AT + row * WEIGHT_STRIDE + quotient(firstSlice + s, PIECE / 4)] =
-#if MATRIX_UNITS
-        uvec4(packHalves(own[s].xy), packHalves(own[s].zw), packHalves(own[s + 1].xy),
-              packHalves(own[s + 1].zw));
-#else
-        toPiece(own[s]);
-#endif
+    scratch[WEIGHTS_AT + row * WEIGHT_STRIDE + quotient(firstSlice + s, PIECE / 4)] = PIECE_OF(own, s);
 }
 
 // Subgroups beyond the result's last column compute that one again.

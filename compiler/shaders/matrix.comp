@@ -9,6 +9,7 @@
 // The rows are consecutive pixels, or if WIDTH is set, those that WIDTH x HEIGHT results need.
 // Under PATCH, that rectangle's input is staged once and each tap reads it at an offset.
 // Weights are staged too, or under STREAM go straight to the subgroup that uses them.
+// Under HEAD_TEAM, the rows are normalised on their way in.
 // Under TAIL, a pool or depthwise convolution works on the tile before it leaves the chip.
 #include "include/sliding.glsl"
 
@@ -21,7 +22,7 @@ const int COLUMNS = FRAGMENTS_N * SUBGROUPS_N * MATRIX_N;
 // A piece runs along K, and takes one or two hook calls of LANES each.
 const int PIECES = DEPTH * SPLIT * FRAGMENT_PIECES, CALLS = PIECE / LANES;
 const int INNER_TAPS = PATCH != 0 ? CONV_TAPS : 1, STEPS = DEPTH * INNER_TAPS;
-const int INPUT_STRIDE = PIECES | 1, WEIGHT_STRIDE = PIECES * INNER_TAPS | 1;
+const int WEIGHT_STRIDE = PIECES * INNER_TAPS | 1;
 
 int group, firstColumn, pixelTile;
 // The first result of the rectangle, and the first of its pixels that the convolution computes.
@@ -101,14 +102,18 @@ bool placeVector(int chunk, int piece, int call, out int tap, out int c) {
   piece = call == 0 ? uvec4(vector, piece.zw) : uvec4(piece.xy, vector)
 #endif
 
+#if HEAD_TEAM
+#include "include/matrix_head.glsl"
+#else
 #include "include/matrix_input.glsl"
+#endif
 #include "include/matrix_weights.glsl"
 #include "include/matrix_output.glsl"
 
-void multiplyStep(int slot, int step) {
+void multiplyStep(int slot, int chunk, int step) {
   InputMatrix inputs[FRAGMENTS_M];
   UNROLL for (int m = 0; m < FRAGMENTS_M; ++m)
-    inputs[m] = inputFragment(m, step);
+    inputs[m] = inputFragment(chunk, m, step);
   UNROLL for (int n = 0; n < FRAGMENTS_N; ++n) {
     WeightMatrix weights = weightFragment(slot, n, step);
     UNROLL for (int m = 0; m < FRAGMENTS_M; ++m)
@@ -116,21 +121,21 @@ void multiplyStep(int slot, int step) {
   }
 }
 
-void multiplyChunk(int slot) {
+void multiplyChunk(int slot, int chunk) {
 #if MATRIX_UNITS
   const int first = 0;
 #else
   [[dont_unroll]] for (int first = 0; first < STEPS; first += UNROLLED_STEPS)
 #endif
     UNROLL for (int step = 0; step < UNROLLED_STEPS; ++step)
-      multiplyStep(slot, first + step);
+      multiplyStep(slot, chunk, first + step);
 }
 
 // Works through the fetched chunks, and leaves the last one staged.
 void stageBatch(int first) {
   UNROLL for (int slot = 0; slot < BATCH; ++slot) {
     if (slot > 0) {
-      multiplyChunk(slot - 1);
+      multiplyChunk(slot - 1, first + slot - 1);
       barrier();
     }
     stageInput(slot, first + slot);
@@ -146,6 +151,9 @@ void main() {
   fetchInput(0);
   fetchWeights(0);
   startOutput();
+#if HEAD_TEAM
+  normalizeRows();
+#endif
   UNROLL for (int m = 0; m < FRAGMENTS_M; ++m)
     UNROLL for (int n = 0; n < FRAGMENTS_N; ++n)
       sums[m][n] = noSums();
@@ -157,14 +165,14 @@ void main() {
     fetchInput(first);
     if (STREAM == 0)
       fetchWeights(first);
-    multiplyChunk(BATCH - 1);
+    multiplyChunk(BATCH - 1, first - 1);
     // Refilling each fragment as it is used would make the next product wait for that load.
     if (STREAM != 0)
       fetchWeights(first);
     barrier();
     stageBatch(first);
   }
-  multiplyChunk(BATCH - 1);
+  multiplyChunk(BATCH - 1, CHUNKS - 1);
   barrier();
   finishOutput();
 }

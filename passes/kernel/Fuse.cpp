@@ -8,6 +8,7 @@
 #include "dialects/graph/Evaluate.h"
 #include "dialects/kernel/Layout.h"
 #include "dialects/kernel/Remap.h"
+#include "mlir/IR/IRMapping.h"
 #include "passes/kernel/KernelPasses.h"
 #include "passes/kernel/families/Attention.h"
 
@@ -204,7 +205,8 @@ private:
     kernels[best.back()] = std::move(best);
   }
 
-  bool isWorthMerging(const Stages &stages) {
+  /// If `firstStays`, the first stage also runs on its own, beside the merged kernel.
+  bool isWorthMerging(const Stages &stages, bool firstStays = false) {
     const Candidate *merged = selector.best({stages});
     if (!merged || merged->forced)
       return merged != nullptr;
@@ -214,6 +216,8 @@ private:
       if (route.forced)
         return false;
       apart += route.microseconds;
+      if (firstStays && stage == stages.front())
+        apart -= std::max(route.microseconds - profile.dispatchMicroseconds, 0.0) / 2;
     }
     return merged->microseconds < apart;
   }
@@ -239,15 +243,40 @@ private:
   }
 
   void mergeWithProducer(Operation *stage) {
-    Operation *middle = stage->getOperand(0).getDefiningOp(), *root = owners[stage];
-    if (!kernels.contains(middle) || !middle->hasOneUse())
+    OpSet ops;
+    OpOperand *use = &stage->getOpOperand(0);
+    while (use->get().getDefiningOp<graph::ReshapeOp>() && use->get().hasOneUse() &&
+           !owners.contains(use->get().getDefiningOp())) {
+      ops.insert(use->get().getDefiningOp());
+      use = &ops.back()->getOpOperand(0);
+    }
+    Operation *middle = use->get().getDefiningOp(), *root = owners[stage];
+    if (!kernels.contains(middle))
       return;
-    OpSet ops = kernels[middle];
-    ops.insert_range(kernels[root]);
-    if (llvm::count_if(ops, isStage) != 2 || !fitsOneKernel(ops) ||
-        !isWorthMerging({ops.front(), stage}))
+    OpSet producer = kernels[middle];
+    Operation *first = producer.front();
+    // A normalised tensor that is also a residual is computed twice, and the other time nothing
+    // waits for it.
+    bool canRepeat =
+        isa<graph::NormalizeOp>(first) && owners.contains(first->getOperand(0).getDefiningOp());
+    ops.insert_range(llvm::concat<Operation *const>(producer, kernels[root]));
+    if ((!middle->hasOneUse() && !canRepeat) || llvm::count_if(ops, isStage) != 2 ||
+        !fitsOneKernel(ops) || !isWorthMerging({first, stage}, !middle->hasOneUse()))
       return;
-    kernels.erase(middle);
+    if (middle->hasOneUse()) {
+      kernels.erase(middle);
+    } else {
+      IRMapping copies;
+      rewriter.setInsertionPointAfter(middle);
+      for (Operation *op : producer) {
+        ops.remove(op);
+        ops.insert(rewriter.clone(*op, copies));
+        owners[ops.back()] = root;
+      }
+      use->set(ops.back()->getResult(0));
+      if (!fitsOneKernel(ops))
+        return use->set(middle->getResult(0));
+    }
     kernels[root] = std::move(ops);
   }
 

@@ -14,6 +14,10 @@ const int FRAGMENT_PIECES = MATRIX_K / PIECE;
 #define noSums() SumMatrix(0.0)
 #define multiplyAdd coopMatMulAdd
 #define toPiece(operands) (operands)
+// The piece that holds the vec4s of an array from `first` on.
+#define PIECE_OF(slices, first)                                       \
+  uvec4(packHalves(slices[first].xy), packHalves(slices[first].zw), \
+        packHalves(slices[first + 1].xy), packHalves(slices[first + 1].zw))
 
 int subgroupIndex() { return int(gl_SubgroupID); }
 
@@ -56,6 +60,7 @@ struct WeightMatrix { vec4 k0, k1, k2, k3; };
 #define SumMatrix InputMatrix
 #define noSums() SumMatrix(vec4(0), vec4(0))
 #define toPiece floatBitsToUint
+#define PIECE_OF(slices, first) toPiece(slices[first])
 
 int subgroupIndex() { return threadIndex() >> 5; }
 

@@ -1,6 +1,6 @@
 // The input's way into fragments: fetched into registers, then staged as rows of pieces.
 
-const int INPUT_TURNS = CEIL_DIV(STAGED_ROWS * PIECES, THREADS);
+const int INPUT_STRIDE = PIECES | 1, INPUT_TURNS = CEIL_DIV(STAGED_ROWS * PIECES, THREADS);
 loadInputData fetchedInput[BATCH][INPUT_TURNS][CALLS];
 
 #if PATCH
@@ -60,7 +60,7 @@ void stageInput(int slot, int chunk) {
   }
 }
 
-InputMatrix inputFragment(int m, int step) {
+InputMatrix inputFragment(int chunk, int m, int step) {
   int row = (m * SUBGROUPS_M + subgroupRow) * MATRIX_M;
 #if PATCH
   if (PITCH != PLANE_WIDTH)

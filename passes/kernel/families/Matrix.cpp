@@ -1,4 +1,5 @@
-// Implicit GEMM on matrix or scalar units, with an optional window stage after it: matrix.comp.
+// Implicit GEMM on matrix or scalar units, with an optional normalisation before it or window stage
+// after it: matrix.comp.
 #include "dialects/kernel/Remap.h"
 #include "passes/kernel/CostModel.h"
 #include "passes/kernel/families/Units.h"
@@ -12,6 +13,8 @@ namespace {
 constexpr int64_t kOutputLanes = 8;
 /// On scalar units, the products of fragments in one turn of the innermost loop.
 constexpr int64_t kMostUnrolled = 16;
+/// The elements of a row that one thread can hold while it is normalised.
+constexpr int64_t kMostHeld = 64;
 constexpr int64_t kMostSubgroups = 16, kLargestBatch = 4;
 
 /// The settings, which matrix.comp explains, and the sizes that follow from them.
@@ -23,6 +26,7 @@ struct Tile {
   int64_t rectWidth = 0, rectHeight = 0, pitch = 0, pixelTiles = 0, columnTiles = 0;
   int64_t chunks = 0, pieces = 0, innerTaps = 0, stagedRows = 0, planeWidth = 0, planeRows = 0;
   int64_t inputPieces = 0, weightPieces = 0, roundFragments = 0, sumPieces = 0, tailPieces = 0;
+  int64_t headTeam = 0;
 
   int64_t steps() const { return depth * innerTaps; }
   int64_t scratchPieces() const { return std::max(inputPieces + weightPieces, sumPieces); }
@@ -49,9 +53,9 @@ void sortUnique(T &values) {
 
 class MatrixPlanner : public Planner {
 public:
-  MatrixPlanner(const Contraction &conv, std::optional<ChannelWindow> tail, const Profile &profile,
-                Units units)
-      : conv(conv), tail(tail), profile(profile), units(units) {}
+  MatrixPlanner(graph::NormalizeOp head, const Contraction &conv, std::optional<ChannelWindow> tail,
+                const Profile &profile, Units units)
+      : head(head), conv(conv), tail(tail), profile(profile), units(units) {}
 
   std::vector<Choice> candidates() const override {
     std::vector<Choice> choices;
@@ -92,6 +96,7 @@ public:
              {"INPUT_PIECES", tile.inputPieces},
              {"SCRATCH_PIECES", tile.scratchPieces()},
              {"ROUND_FRAGMENTS", tile.roundFragments},
+             {"HEAD_TEAM", tile.headTeam},
              {"TAIL", tail.has_value()}})
       launch.define(name, value);
 
@@ -108,12 +113,31 @@ public:
       output.target = tail->op->getOperand(0);
       tail->define(launch);
     }
-    launch.hooks.insert(launch.hooks.end(),
-                        {units.operands(input), units.operands(weights), output});
+    launch.hooks.insert(launch.hooks.end(), {units.operands(weights), output});
+    if (head)
+      defineHead(launch);
+    else
+      launch.hooks.push_back(units.operands(input));
     return launch;
   }
 
 private:
+  void defineHead(Launch &launch) const {
+    graph::NormalizeOp normalize = head;
+    launch.define("CENTRES", normalize.getKind() == graph::Normalization::Standard);
+    launch.define("EPSILON_BITS", normalize.getEpsilon().bitcastToAPInt().getSExtValue());
+    std::vector<Element> lanes = makeLanes(4, [&](int64_t lane) {
+      Element element{
+          unflatten(Index::parameter("row", conv.pixels()), shapeOf(normalize).drop_back())};
+      element.indices.push_back(Index::parameter("slice", conv.inputs / 4) * 4 + lane);
+      return element;
+    });
+    const char *parameters = "int row, int slice";
+    launch.hooks.push_back({Hook::Kind::Load, "loadRow", parameters, normalize.getInput(), lanes});
+    launch.hooks.push_back(
+        {Hook::Kind::Pass, "passRow", parameters, normalize, lanes, false, conv.input()});
+  }
+
   bool isPlanar() const { return !conv.isMatMul() && conv.in[2] == 1 && conv.out[2] == 1; }
 
   /// Whether fragments of the weights can be loaded straight from memory.
@@ -220,6 +244,9 @@ private:
   }
 
   void add(const Tile &tile, std::vector<Choice> &choices) const {
+    if (head && (tile.chunks * tile.pieces * units.piece != conv.inputs ||
+                 conv.inputs > kMostHeld * tile.headTeam))
+      return;
     // Dividing the sum, and fetching in batches, only pay while there are too few subgroups to hide
     // the wait for memory.
     Work needs = work(tile);
@@ -228,6 +255,8 @@ private:
         (tile.split * tile.batch > 1 && subgroups > 48 * profile.computeUnits))
       return;
     Choice choice{conv.name(units.isMatrix ? "matrix" : "tiled")};
+    if (head)
+      choice.name += "_normalized";
     if (tail)
       choice.name += tail->hasWeights() ? "_depthwise" : "_pool";
     for (auto [name, field] : kSettings)
@@ -274,6 +303,13 @@ private:
 
     // An odd stride spreads the rows of a fragment over all banks.
     tile.inputPieces = std::max(tile.stagedRows, readRows) * (tile.pieces | 1);
+    if (head) {
+      int64_t rowPieces = conv.inputs / units.piece;
+      tile.inputPieces = tile.rows * (rowPieces | 1);
+      tile.headTeam = std::min<int64_t>(tile.threads / tile.rows, 16);
+      while (tile.headTeam > 1 && rowPieces % tile.headTeam != 0)
+        --tile.headTeam;
+    }
     tile.weightPieces = tile.stream ? 0 : tile.columns * (tile.pieces * tile.innerTaps | 1);
     if (tail)
       tile.tailPieces =
@@ -295,7 +331,10 @@ private:
   Work work(const Tile &tile) const {
     auto real = [](int64_t count) { return static_cast<double>(count); };
     int64_t subgroups = tile.threads / units.threads;
-    int64_t stagedInput = tile.stagedRows * tile.pieces;
+    int64_t stagedInput = head ? 0 : tile.stagedRows * tile.pieces;
+    int64_t held = head ? conv.inputs / tile.headTeam : 0;
+    double headBytes =
+        head ? real(tile.rows * conv.inputs) * bytesPerElement(head->getOperand(0)) : 0;
     int64_t chunkWeights = tile.columns * tile.pieces * tile.innerTaps;
     int64_t inputItems = ceilDiv(stagedInput, tile.threads);
     int64_t weightItems = tile.stream ? 0 : ceilDiv(chunkWeights, tile.threads);
@@ -315,8 +354,8 @@ private:
     int64_t staging = inputItems * gather + weightItems * 6;
     int64_t turns = tile.steps() / unrolledSteps(tile);
     int64_t chunk = staging + tile.steps() * step + (turns - 1) * (tile.patch ? 16 : 6);
-    int64_t once =
-        60 + inputItems * 25 + products * 10 + rounds * outputItems * (60 + 10 * tile.split);
+    int64_t once = 60 + inputItems * 25 + products * 10 +
+                   rounds * outputItems * (60 + 10 * tile.split) + 8 * held + 5 * tile.headTeam;
     int64_t window = tail ? 80 + 24 * tail->taps() : 0;
     // Weights that stream cost twice their size in cache cycles, as no load uses a whole line.
     int64_t fragmentPieces =
@@ -328,25 +367,28 @@ private:
     return {
         .workgroups = conv.groups * tile.pixelTiles * tile.columnTiles,
         .threads = tile.threads,
-        .sharedBytes = (tile.scratchPieces() + tile.tailPieces) * kPieceBytes,
+        .sharedBytes =
+            (tile.scratchPieces() + tile.tailPieces) * kPieceBytes + (head ? 8 * tile.threads : 0),
         .matrixMultiplies = real(units.isMatrix ? tile.rows * tile.columns : 0) *
                             real(tile.chunks * tile.pieces * units.piece * tile.innerTaps),
-        .fetchedBytes = real(tile.chunks * (fetchedInput + chunkWeights) * kPieceBytes +
-                             tile.rows * tile.columns * 2),
-        .localBytes = real(tile.chunks * (fragmentPieces + 2 * stagedPieces) * kPieceBytes +
-                           tile.rows * tile.columns * tile.split * 8),
+        .fetchedBytes = headBytes + real(tile.chunks * (fetchedInput + chunkWeights) * kPieceBytes +
+                                         tile.rows * tile.columns * 2),
+        .localBytes =
+            4 * headBytes + real(tile.chunks * (fragmentPieces + 2 * stagedPieces) * kPieceBytes +
+                                 tile.rows * tile.columns * tile.split * 8),
         .registers = units.sumRegisters() * products + units.inputRegisters() * tile.fragmentsM +
                      units.weightRegisters() * tile.fragmentsN *
                          (tile.stream ? tile.batch * tile.steps() : 1) +
-                     (4 * tile.batch + 1) * (inputItems + weightItems) + 24,
+                     (4 * tile.batch + 1) * (inputItems + weightItems) + held + 24,
         .instructions = real(tile.chunks * chunk + once + tailItems * window),
         .codeLength =
             real(std::min(tile.chunks, 2 * tile.batch) * (staging + unrolledSteps(tile) * step) +
                  once + inputItems * gather + window),
-        .roundTrips = real(tile.chunks / tile.batch + rounds - 1),
+        .roundTrips = real(tile.chunks / tile.batch + rounds - 1 + (held > 16)),
         .barriers = real(2 * tile.chunks + 2 * rounds)};
   }
 
+  graph::NormalizeOp head;
   Contraction conv;
   std::optional<ChannelWindow> tail;
   const Profile &profile;
@@ -362,16 +404,32 @@ bool canFollow(const Contraction &conv, const ChannelWindow &window, const Units
          llvm::none_of(opsBetween(conv.op->getResult(0), input), isView);
 }
 
-std::unique_ptr<Planner> plan(const Stages &stages, const Profile &profile, bool onMatrixUnits) {
-  auto conv = stages.empty() || stages.size() > 2 ? std::nullopt : Contraction::of(stages[0]);
+/// Whether `head` normalises just the rows that `conv` multiplies.
+bool canLead(graph::NormalizeOp head, const Contraction &conv, const Units &units) {
+  using enum graph::Normalization;
+  auto movesElements = [](Operation *op) { return isView(op) && !isa<graph::ReshapeOp>(op); };
+  return conv.isMatMul() && conv.groups == 1 && conv.inputs % units.piece == 0 &&
+         llvm::is_contained({Standard, Rms}, head.getKind()) &&
+         head.getAxes() == ArrayRef(tensorType(head).getRank() - 1) &&
+         shapeOf(head).back() == conv.inputs &&
+         llvm::none_of(opsBetween(head, conv.input()), movesElements);
+}
+
+std::unique_ptr<Planner> plan(ArrayRef<Operation *> stages, const Profile &profile,
+                              bool onMatrixUnits) {
+  if (stages.empty() || stages.size() > 2)
+    return nullptr;
+  auto head = dyn_cast<graph::NormalizeOp>(stages.front());
+  stages = stages.drop_front(head && stages.size() == 2 ? 1 : 0);
+  std::optional<Contraction> conv = Contraction::of(stages.front());
   if (!conv || !conv->isFloat() || conv->isDepthwise())
     return nullptr;
   Units units = Units::of(conv->op, profile);
   auto tail = stages.size() == 2 ? ChannelWindow::of(stages[1]) : std::nullopt;
-  if (units.isMatrix != onMatrixUnits ||
+  if (units.isMatrix != onMatrixUnits || (head && !canLead(head, *conv, units)) ||
       (stages.size() == 2 && (!tail || !canFollow(*conv, *tail, units))))
     return nullptr;
-  return std::make_unique<MatrixPlanner>(*conv, tail, profile, units);
+  return std::make_unique<MatrixPlanner>(head, *conv, tail, profile, units);
 }
 
 } // namespace

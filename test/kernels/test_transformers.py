@@ -1,4 +1,4 @@
-"""Attention in one kernel, as exporters spell it, on seeded random shapes and tiles."""
+"""The kernels of transformers, as exporters spell them, on seeded random shapes and tiles."""
 
 import numpy as np
 import pytest
@@ -75,3 +75,42 @@ def test_scores_that_are_needed_elsewhere_are_stored(layers, check, operator):
     layers.outputs.append(attend(layers, *operands, 0.5))
     layers.outputs += [node.name for node in layers.nodes if node.op_type == operator]
     assert "normalize.rows" in check()
+
+
+def add_normalised_products(layers):
+    for operator in ["LayerNormalization", "RMSNormalization"] * 2:
+        width, rows = 8 * layers.pick(2, 4, 6, 12), layers.between(9, 50)
+
+        def dense(x, outputs, width=width):
+            weights = layers.constant(layers.noise((width, outputs), width**-0.5))
+            return layers.node("MatMul", x, weights)
+
+        x = layers.feed(4 + layers.noise((2, rows, width)))
+        is_residual = len(layers.outputs) >= 2
+        if is_residual:
+            x = layers.node("Softmax", x)
+        scale = layers.constant(layers.noise(width))
+        if operator == "LayerNormalization":
+            y = layers.node(operator, x, scale, layers.constant(layers.noise(width)))
+        else:
+            squares = layers.node("ReduceMean", layers.node("Mul", x, x), layers.constant([-1]))
+            spread = layers.node("Add", squares, layers.constant(np.float32(1e-5)))
+            y = layers.node("Mul", layers.node("Div", x, layers.node("Sqrt", spread)), scale)
+        if is_residual:
+            y = layers.node("Add", dense(y, width), y)
+        else:
+            y = layers.node("Reshape", y, layers.constant([2 * rows, 1, width]))
+            y = dense(y, layers.between(3, 50))
+        layers.outputs.append(y)
+
+
+def test_normalisation_before_a_matrix_product(layers, check, matrix_profile):
+    add_normalised_products(layers)
+    kernels = check("matmul.matrix_normalized", precision="fp16", profile=matrix_profile)
+    assert kernels.count("matmul.matrix_normalized") == 4
+
+
+def test_normalisation_before_a_tiled_product(layers, check, roomy_profile):
+    add_normalised_products(layers)
+    kernels = check("matmul.tiled_normalized", profile=roomy_profile)
+    assert kernels.count("matmul.tiled_normalized") == 4
