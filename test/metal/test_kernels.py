@@ -3,7 +3,7 @@
 import pytest
 
 from harness import compile_model, nnc_json
-from kernels import test_transformers, test_convolution, test_other_kernels
+from kernels import test_convolution, test_other_kernels, test_transformers
 from kernels.conftest import check, layers  # noqa: F401
 from metal.device import metal_flags, run_program
 
