@@ -78,7 +78,7 @@ public:
   }
 
   /// Replaces the group around the convolution by one for each stage, or one for all.
-  void replace(GroupOp group, bool isFused) {
+  void replace(GroupOp group, bool isFused, const Explanation &why) {
     conv.op->getResult(0).replaceAllUsesWith(output);
     OpBuilder builder(group);
     DenseMap<Value, Value> outer;
@@ -92,6 +92,7 @@ public:
       GroupOp step = outline(
           builder, root, [&](Operation *op) { return !outer.contains(op->getResult(0)); },
           [&](Value value) { return outer[value]; });
+      why.attachTo(step);
       outer[root] = step;
     }
     group.getResult().replaceAllUsesWith(outer[last]);
@@ -114,7 +115,14 @@ void considerWinograd(GroupOp group, Selector &selector) {
   if (!conv || !route.winogradTile)
     return;
   selector.forcedInUse.insert(winogradName(route.winogradTile));
-  WinogradForm(*conv, route.winogradTile).replace(group, route.isFused);
+  const Candidate &single = *selector.best({stages});
+  Explanation why{Explanation::Forced, single.choice.name};
+  if (!route.forced) {
+    why.reason =
+        single.why.reason == Explanation::Tuned ? Explanation::Tuned : Explanation::Estimated;
+    why.runnerUpRatio = single.microseconds / route.microseconds;
+  }
+  WinogradForm(*conv, route.winogradTile).replace(group, route.isFused, why);
 }
 
 } // namespace
