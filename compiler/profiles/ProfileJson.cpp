@@ -49,6 +49,7 @@ void forEachField(Profile &profile, Visit visit) {
   visit("stage_weights", profile.stageWeights);
   visit("winograd", profile.winograd);
   visit("block_channels", profile.blockChannels);
+  visit("prefer_tiles", profile.preferTiles);
   visit("cost_factors", profile.costFactors);
 }
 

@@ -52,6 +52,8 @@ struct Profile {
   bool winograd = true;
   /// Whether tensors between kernels keep their channels in blocks, as NC4HW4 does.
   bool blockChannels = true;
+  /// Whether kernels that keep large tiles in shared memory and registers suit the GPU.
+  bool preferTiles = true;
   /// Fitted factors for the cost model's terms, by "family.term".
   std::map<std::string, double> costFactors;
 };

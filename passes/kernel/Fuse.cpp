@@ -210,6 +210,8 @@ private:
     const Candidate *merged = selector.best({stages});
     if (!merged || merged->forced)
       return merged != nullptr;
+    if (!merged->isWelcome())
+      return false;
     double apart = 0;
     for (Operation *stage : stages) {
       Route route = bestRoute(stage, selector);

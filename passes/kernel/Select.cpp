@@ -70,7 +70,7 @@ public:
       apart.forced |= best && best->forced;
     }
     Route route = apart;
-    if (const Candidate *fused = selector.best({stages}))
+    if (const Candidate *fused = selector.best({stages}); fused && fused->isWelcome())
       route = std::min(route, {fused->microseconds, fused->forced, apart.winogradTile, true});
     route.microseconds +=
         kMicrosecondsPerFileByte * static_cast<double>(bytesOf(weights) - bytesOf(conv.weights()));

@@ -19,6 +19,9 @@ struct Candidate {
   bool forced = false;
   /// Complete only in the best one.
   Explanation why = {};
+
+  /// False if a rule of thumb rejects it, and nothing overrides that.
+  bool isWelcome() const { return choice.preferred || forced || why.reason == Explanation::Tuned; }
 };
 
 /// The order and blocks that earlier variants of the program gave each constant. A later variant

@@ -42,10 +42,12 @@ struct Tile {
 
 class AttentionPlanner : public Planner {
 public:
-  AttentionPlanner(const Attention &attention, Units units)
-      : attention(attention), units(units), queries(attention.scores->getOperand(0)),
-        keys(attention.scores->getOperand(1)), values(attention.mix->getOperand(1)),
-        scores(attention.scores->getResult(0)), result(attention.mix->getResult(0)),
+  AttentionPlanner(const Attention &attention, const Profile &profile)
+      : attention(attention), profile(profile),
+        units(Units::of({attention.scores, attention.mix}, profile)),
+        queries(attention.scores->getOperand(0)), keys(attention.scores->getOperand(1)),
+        values(attention.mix->getOperand(1)), scores(attention.scores->getResult(0)),
+        result(attention.mix->getResult(0)),
         heads(ShapedType::getNumElements(shapeOf(result).drop_back(2))),
         queryCount(shapeOf(scores).end()[-2]), keyCount(shapeOf(scores).back()),
         keyDepth(shapeOf(queries).back()), valueDepth(shapeOf(result).back()) {}
@@ -61,6 +63,7 @@ public:
                            {"fragments_n", fragmentsN},
                            {"subgroups_m", subgroupsM},
                            {"subgroups_n", subgroupsN}}};
+            choice.preferred = units.suit(profile);
             Tile tile = tileOf(choice);
             if (tile.threads % tile.rows == 0 && tile.keys % (tile.team * units.piece) == 0 &&
                 tile.keys % units.k == 0 && tile.rows < 2 * roundUp(queryCount, units.m) &&
@@ -167,6 +170,7 @@ private:
   }
 
   Attention attention;
+  const Profile &profile;
   Units units;
   Value queries, keys, values, scores, result;
   int64_t heads, queryCount, keyCount, keyDepth, valueDepth;
@@ -220,8 +224,7 @@ std::unique_ptr<Planner> planAttention(const Problem &problem, const Profile &pr
       problem.stages.size() == 3 ? Attention::endingAt(problem.stages[2]) : std::nullopt;
   if (!attention)
     return nullptr;
-  return std::make_unique<AttentionPlanner>(
-      *attention, Units::of({attention->scores, attention->mix}, profile));
+  return std::make_unique<AttentionPlanner>(*attention, profile);
 }
 
 } // namespace nnc::kernel

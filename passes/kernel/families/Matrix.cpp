@@ -255,6 +255,7 @@ private:
         (tile.split * tile.batch > 1 && subgroups > 48 * profile.computeUnits))
       return;
     Choice choice{conv.name(units.isMatrix ? "matrix" : "tiled")};
+    choice.preferred = units.suit(profile);
     if (head)
       choice.name += "_normalized";
     if (tail)

@@ -24,6 +24,8 @@ struct Units : MatrixShape {
     return {*profile.matrix, true, profile.subgroupSize, 8};
   }
 
+  bool suit(const Profile &profile) const { return isMatrix || profile.preferTiles; }
+
   // A thread's registers for one fragment.
   int64_t inputRegisters() const { return isMatrix ? m * k / 2 / threads : 8; }
   int64_t weightRegisters() const { return isMatrix ? n * k / 2 / threads : 16; }

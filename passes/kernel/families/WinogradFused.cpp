@@ -41,6 +41,8 @@ public:
                                     {"width", width},
                                     {"height", height}}});
             }
+    for (Choice &choice : choices)
+      choice.preferred = units.suit(profile);
     return choices;
   }
 

@@ -1,4 +1,4 @@
-// RUN: nnc-opt %s -fuse -select | nnc-opt | FileCheck %s
+// RUN: nnc-opt %s -device mali -fuse -select | nnc-opt | FileCheck %s
 
 // On a 7x7 map the 8x4 grid launches 1024 threads where 800 do, so the linear mapping wins.
 // CHECK-LABEL: func @small_map(
