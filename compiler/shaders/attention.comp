@@ -14,13 +14,14 @@ const int KEY_STEPS = CEIL_DIV(KEY_DEPTH, MATRIX_K), KEY_PIECES = KEY_STEPS * FR
 const int VALUE_COLUMNS = CEIL_DIV(VALUE_DEPTH, MATRIX_N), VALUE_PIECES = VALUE_COLUMNS * MATRIX_N / PIECE;
 const int VALUE_FRAGMENTS = CEIL_DIV(VALUE_COLUMNS, SUBGROUPS_N);
 
-// Where things lie in `scratch`. Matrix units keep the queries in registers.
+// Where things lie in `scratch`. Matrix units keep the queries in registers, and the weights
+// replace the scores.
 const int KEY_STRIDE = KEY_PIECES | 1, VALUE_STRIDE = VALUE_PIECES | 1;
 const int SCORE_STRIDE = CHUNK / 4 + 1, WEIGHT_STRIDE = CHUNK / PIECE | 1;
 const int SUM_STRIDE = VALUE_COLUMNS * MATRIX_N / 4 + 1;
 const int VALUES_AT = CHUNK * KEY_STRIDE, QUERIES_AT = VALUES_AT + CHUNK * VALUE_STRIDE;
 const int SCORES_AT = QUERIES_AT + (MATRIX_UNITS != 0 ? 0 : ROWS * KEY_STRIDE);
-const int WEIGHTS_AT = SCORES_AT + ROWS * SCORE_STRIDE;
+const int WEIGHTS_AT = SCORES_AT;
 
 shared float factors[ROWS];
 shared float teamValues[THREADS];
@@ -90,6 +91,7 @@ void computeScores() {
         scores[m][n] = multiplyAdd(QUERY_FRAGMENT(m, step), keys, scores[m][n]);
     }
   }
+  barrier();
   UNROLL for (int m = 0; m < FRAGMENTS_M; ++m)
     UNROLL for (int n = 0; n < FRAGMENTS_N; ++n)
       storeSums(scores[m][n], SCORES_AT + firstRow(m) * SCORE_STRIDE + (firstKey + n * MATRIX_N) / 4,
@@ -187,7 +189,6 @@ void main() {
 #if MATRIX_UNITS
   UNROLL for (int m = 0; m < FRAGMENTS_M; ++m)
     EACH_STEP(KEY_STEPS) heldQueries[m][step] = stagedQueries(m, step);
-  barrier();
 #endif
   UNROLL for (int m = 0; m < FRAGMENTS_M; ++m)
     UNROLL for (int n = 0; n < VALUE_FRAGMENTS; ++n)

@@ -54,10 +54,10 @@ public:
 
   std::vector<Choice> candidates() const override {
     std::vector<Choice> choices;
-    for (int64_t fragmentsM : {1, 2})
-      for (int64_t subgroupsM : {1, 2, 3, 4, 5})
+    for (int64_t fragmentsM : {1, 2, 3, 5})
+      for (int64_t subgroupsM : {1, 2, 3, 4, 5, 6})
         for (int64_t fragmentsN : {1, 2, 4})
-          for (int64_t subgroupsN : {1, 2, 4, 8}) {
+          for (int64_t subgroupsN : {1, 2, 3, 4, 5, 8}) {
             Choice choice{units.isMatrix ? "attention.matrix" : "attention.tiled",
                           {{"fragments_m", fragmentsM},
                            {"fragments_n", fragmentsN},
@@ -104,7 +104,7 @@ public:
         .instructions = real(chunks * chunk + once),
         .codeLength = real(once + (units.isMatrix ? chunk : others + 2 * (scoreStep + valueStep))),
         .roundTrips = real(chunks + 1),
-        .barriers = real(3 * chunks + 4)};
+        .barriers = real(4 * chunks + 3)};
   }
 
   Launch launch(const Choice &choice) const override {
@@ -161,7 +161,7 @@ private:
     tile.keyPieces = roundUp(keyDepth, units.k) / units.piece;
     tile.valuePieces = roundUp(valueDepth, units.n) / units.piece;
     int64_t queryPieces = tile.rows * (tile.keyPieces | 1);
-    int64_t scorePieces = tile.rows * (tile.keys / 4 + 1 + (tile.keys / units.piece | 1));
+    int64_t scorePieces = tile.rows * (tile.keys / 4 + 1);
     tile.scratchPieces = std::max(
         tile.keys * ((tile.keyPieces | 1) + (tile.valuePieces | 1)) +
             (units.isMatrix ? std::max(queryPieces, scorePieces) : queryPieces + scorePieces),

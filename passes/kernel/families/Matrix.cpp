@@ -59,14 +59,15 @@ public:
 
   std::vector<Choice> candidates() const override {
     std::vector<Choice> choices;
-    for (int64_t fragmentsM : {1, 2, 4})
+    for (int64_t fragmentsM : {1, 2, 3, 4, 5})
       for (int64_t subgroupsM : {1, 2, 3, 4, 7, 8})
         for (Tile tile : pixelTilings(fragmentsM, subgroupsM))
-          for (int64_t fragmentsN : {1, 2, 4})
-            for (int64_t subgroupsN : {1, 2, 4}) {
+          for (int64_t fragmentsN : {1, 2, 3, 4})
+            for (int64_t subgroupsN : {1, 2, 3, 4}) {
               tile.fragmentsN = fragmentsN;
               tile.subgroupsN = subgroupsN;
-              if (fragmentsN * subgroupsN < 2 * ceilDiv(conv.outputs, units.n))
+              if (fragmentsN * subgroupsN < 2 * ceilDiv(conv.outputs, units.n) &&
+                  (isRegular(tile) || fillsTheGpuOnce(tile)))
                 addSums(tile, choices);
             }
     return choices;
@@ -190,8 +191,7 @@ private:
     tile.fragmentsM = fragmentsM;
     tile.subgroupsM = subgroupsM;
     SmallVector<Tile> tiles;
-    if (!tail && (rows == units.m || rows < 2 * conv.pixels()) &&
-        (llvm::isPowerOf2_64(subgroupsM) || ceilDiv(conv.pixels(), rows) <= 8))
+    if (!tail && (rows == units.m || rows < 2 * conv.pixels()))
       tiles.push_back(tile);
 
     // A patch pays where neighbouring pixels share input.
@@ -218,6 +218,23 @@ private:
         tiles.push_back(tile);
     }
     return tiles;
+  }
+
+  bool isRegular(const Tile &tile) const {
+    int64_t rows = tile.fragmentsM * tile.subgroupsM * units.m;
+    return llvm::isPowerOf2_64(tile.fragmentsM * tile.fragmentsN * tile.subgroupsN) &&
+           (tile.width || llvm::isPowerOf2_64(tile.subgroupsM) ||
+            ceilDiv(conv.pixels(), rows) <= 8);
+  }
+
+  /// An odd tile is worth a look if it gives nearly every compute unit one workgroup.
+  bool fillsTheGpuOnce(Tile tile) const {
+    int64_t rows = tile.fragmentsM * tile.subgroupsM * units.m;
+    int64_t columns = tile.fragmentsN * tile.subgroupsN * units.n;
+    int64_t workgroups =
+        conv.groups * ceilDiv(conv.pixels(), rows) * ceilDiv(conv.outputs, columns);
+    return !tile.width && std::max(rows, columns) <= 4 * std::min(rows, columns) &&
+           workgroups <= profile.computeUnits && 3 * workgroups > 2 * profile.computeUnits;
   }
 
   /// Adds the ways to divide the sum over K.
@@ -319,12 +336,13 @@ private:
     // The sums leave in rounds, each as large as fits.
     int64_t room = std::max(tile.inputPieces + tile.weightPieces,
                             profile.sharedMemoryBytes / kPieceBytes / 2 - tile.tailPieces);
-    for (tile.roundFragments = tile.fragmentsM;; tile.roundFragments /= 2) {
+    for (tile.roundFragments = tile.fragmentsM;; --tile.roundFragments) {
       tile.sumPieces =
           tile.split * tile.subgroupsM * tile.roundFragments * units.m * (tile.columns / 4 + 1);
       int64_t items = tile.roundFragments * tile.fragmentsN * units.m * units.n / kOutputLanes;
       if (tile.roundFragments == 1 ||
-          (tile.sumPieces <= room && items <= 4 * tile.split * units.threads))
+          (tile.fragmentsM % tile.roundFragments == 0 && tile.sumPieces <= room &&
+           items <= 4 * tile.split * units.threads))
         return tile;
     }
   }
