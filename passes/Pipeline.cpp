@@ -22,6 +22,7 @@ constexpr Step kDeviceSteps[] = {
     {"fuse", "fold-strides", "Move a first layer's stride into its channels", kernel::foldStrides},
     {"fuse", "merge-projections", "Merge products that share their input",
      kernel::mergeProjections},
+    {"fuse", "split-sums", "Divide long sums among workgroups", kernel::splitSums},
     {"fuse", "split", "Divide ops that are too large for one kernel", kernel::split},
     {"fuse", "fuse", "Group ops into kernels", kernel::fuse},
     {"select", "select", "Choose each kernel's family and tile", kernel::select},

@@ -2,6 +2,7 @@
 // code here. Ops on i64 and i1 get those suffixes.
 #include "compiler/codegen/Arithmetic.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "passes/kernel/families/Family.h"
 #include "llvm/Support/Format.h"
 
@@ -198,7 +199,28 @@ private:
     return {index, Index::local(index, 0, size - 1)};
   }
 
+  /// Writes out a short loop, so that its reads have known places and neighbours can share them.
+  bool unroll(scf::ForOp loop) {
+    constexpr int64_t kMostTurns = 8, kMostOps = 16;
+    std::optional<int64_t> low = getConstantIntValue(loop.getLowerBound());
+    std::optional<int64_t> high = getConstantIntValue(loop.getUpperBound());
+    if (!low || !high || *high - *low > kMostTurns || !isConstantIntValue(loop.getStep(), 1) ||
+        llvm::hasNItemsOrMore(*loop.getBody(), kMostOps) || !loop.getOps<scf::ForOp>().empty())
+      return false;
+    auto state =
+        llvm::map_to_vector(loop.getInitArgs(), [&](Value value) { return values.at(value); });
+    for (int64_t turn = *low; turn < *high; ++turn) {
+      state.insert(state.begin(), literal(loop.getInductionVar().getType(), turn));
+      state = emit(*loop.getBody(), state);
+    }
+    for (auto [result, value] : llvm::zip_equal(loop.getResults(), state))
+      values[result] = value;
+    return true;
+  }
+
   void emitLoop(scf::ForOp loop) {
+    if (unroll(loop))
+      return;
     Scalar low = values.at(loop.getLowerBound()), high = values.at(loop.getUpperBound());
     SmallVector<Scalar> arguments = {{code.variable("int", low.text)}};
     std::string counter = arguments[0].text;

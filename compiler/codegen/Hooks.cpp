@@ -180,11 +180,11 @@ private:
 
   void fill() {
     SmallVector<Scalar> values = pullLanes();
-    size_t width =
-        std::min<size_t>(values.size(), 128 / storageBits(memory.resultType().getElementType()));
+    size_t share = values.size() / hook.positions.size();
+    size_t width = std::min<size_t>(share, 128 / storageBits(memory.resultType().getElementType()));
     for (size_t lane = 0; lane < values.size(); lane += width) {
       Element start;
-      Index position = hook.position + static_cast<int64_t>(lane);
+      Index position = hook.positions[lane / share] + static_cast<int64_t>(lane % share);
       start.require(position, kernel::Layout(memory.resultType()).elements());
       memory.store(code, position, ArrayRef(values).slice(lane, width),
                    code.condition(start.bounds));

@@ -17,6 +17,9 @@ mlir::LogicalResult mergeProjections(mlir::func::FuncOp function, Selector &sele
 /// Divides ops whose weights exceed a binding, and reductions too long for one workgroup.
 mlir::LogicalResult split(mlir::func::FuncOp function, Selector &selector);
 
+/// Divides the long sum of a matrix product whose result is too small to fill the GPU.
+mlir::LogicalResult splitSums(mlir::func::FuncOp function, Selector &selector);
+
 /// Groups all ops into kernels.
 mlir::LogicalResult fuse(mlir::func::FuncOp function, Selector &selector);
 

@@ -128,3 +128,14 @@ def test_transposed(layers, check, precision):
             layers.node("Tanh", layers.node("Mul", y, layers.constant(np.float32(0.2))))
         )
     check(precision=precision)
+
+
+def test_a_long_sum_is_divided(layers, check, precision):
+    for depth, transposed in [(8192, False), (9001, False), (9001, True)]:
+        left = layers.feed(layers.noise((2, 5, depth), depth**-0.5))
+        if transposed:
+            right = layers.node("Transpose", layers.input(7, depth), perm=[1, 0])
+        else:
+            right = layers.input(depth, 7)
+        layers.outputs.append(layers.node("MatMul", left, right))
+    assert check(precision=precision).count("reduce.rows") == 3

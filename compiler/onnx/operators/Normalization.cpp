@@ -154,13 +154,12 @@ Items lpNormalization(Node &node) {
 
 Items localResponseNormalization(Node &node) {
   Value x = node.inputOfRankAtLeast(0, 2);
-  int64_t size = node.checkedSize(node.getInt("size"), "'size'");
+  int64_t size = node.checkedSize(node.getInt("size"), "'size'"), channels = shapeOf(x)[1];
+  int64_t before = std::min((size - 1) / 2, channels), after = std::min(size / 2, channels);
   return node.generate(shapeOf(x), elementTypeOf(x), [&](Indices at) {
-    Scalar first = max(at[1] - (size - 1) / 2, 0);
-    Scalar last = min(at[1] + size / 2 + 1, shapeOf(x)[1]);
-    Scalar squares = sum(first, last, [&](Scalar channel) {
-      Scalar value = read(x, spliced(at, 1, 1, channel));
-      return value * value;
+    Scalar squares = sum(-before, after + 1, [&](Scalar offset) {
+      Scalar channel = at[1] + offset, value = read(x, spliced(at, 1, 1, channel));
+      return select((channel >= 0) & (channel < channels), value * value, 0);
     });
     double alpha = node.getFloat("alpha") / static_cast<double>(size);
     return read(x, at) * pow(node.getFloat("bias") + alpha * squares, -node.getFloat("beta"));

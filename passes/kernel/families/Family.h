@@ -57,7 +57,8 @@ struct Hook {
     Pass,
     /// `void f(parameters, T)` takes the `lanes` of `value` and stores the kernel's result.
     Store,
-    /// `void f(parameters)` loads the `lanes` of the result, and stores them from `position` on.
+    /// `void f(parameters)` loads the `lanes` of the result, and stores an equal share of them
+    /// from each of `positions` on.
     Fill,
     /// `int f(parameters)` gives the place of the one lane of `value`, an input of the kernel, in
     /// the array of 16-byte vectors `fBuffer`.
@@ -71,7 +72,7 @@ struct Hook {
   /// Makes T a vector of words that each hold two fp16 values.
   bool packed = false;
   mlir::Value target = {};
-  Index position = {};
+  std::vector<Index> positions = {};
 };
 
 /// Everything that code generation needs for one kernel.

@@ -1,0 +1,65 @@
+// A matrix product with a small result and a long sum, such as a Gram matrix, would leave most of
+// the GPU idle. It becomes a batch of products over parts of the sum, and their total.
+#include "dialects/graph/Builder.h"
+#include "dialects/kernel/Layout.h"
+#include "passes/kernel/KernelPasses.h"
+
+using namespace mlir;
+
+namespace nnc::kernel {
+namespace {
+
+/// The least part of a sum, and the side of a tile, that a workgroup runs well.
+constexpr int64_t kShortestPart = 1024, kTileSide = 32;
+
+/// `operand` with `axis` cut into parts, which become its last batch axis.
+Value inParts(graph::Builder &builder, Value operand, int64_t axis, int64_t parts, int64_t length) {
+  Shape shape(shapeOf(operand)), padding(shape.size());
+  padding[axis] = parts * length - shape[axis];
+  if (padding[axis] > 0)
+    operand = builder.pad(operand, nullptr, graph::PadMode::Constant, Shape(shape.size()), padding);
+  shape[axis] = length;
+  shape.insert(shape.begin() + axis, parts);
+  operand = builder.reshape(operand, shape);
+  if (axis + 2 < std::ssize(shape))
+    return operand;
+  Shape order(axesOf(tensorType(operand)));
+  std::swap(order[axis - 1], order[axis]);
+  return builder.transpose(operand, order);
+}
+
+} // namespace
+
+LogicalResult splitSums(func::FuncOp function, Selector &selector) {
+  IRRewriter rewriter(function.getContext());
+  for (graph::MatMulOp op : llvm::make_early_inc_range(function.getOps<graph::MatMulOp>())) {
+    ArrayRef<int64_t> shape = shapeOf(op);
+    int64_t rank = std::ssize(shape), depth = shapeOf(op.getLhs()).back();
+    int64_t tiles = ShapedType::getNumElements(shape.drop_back(2)) *
+                    ceilDiv(shape[rank - 2], kTileSide) * ceilDiv(shape.back(), kTileSide);
+    int64_t parts = std::min(depth / kShortestPart, 4 * selector.profile.computeUnits / tiles);
+    // Constant weights are laid out for their kernel, which a view of them would prevent.
+    if (parts < 8 || !isa<FloatType>(elementTypeOf(op)) ||
+        op.getRhs().getDefiningOp<graph::ConstantOp>() ||
+        rank + 1 > static_cast<int64_t>(graph::kMaxRank))
+      continue;
+    int64_t length = static_cast<int64_t>(llvm::bit_floor(static_cast<uint64_t>(depth / parts)));
+    parts = ceilDiv(depth, length);
+
+    rewriter.setInsertionPoint(op);
+    graph::Builder builder(rewriter, op.getLoc());
+    int64_t rhsAxis = tensorType(op.getRhs()).getRank() - (op.getTransposeRhs() ? 1 : 2);
+    Value lhs = inParts(builder, op.getLhs(), tensorType(op.getLhs()).getRank() - 1, parts, length);
+    Value rhs = inParts(builder, op.getRhs(), rhsAxis, parts, length);
+    Value products = builder.matmul(lhs, rhs, op.getTransposeRhs());
+    if (!products)
+      return failure();
+    products.getDefiningOp()->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+    products.setType(tensorType(products).clone(rewriter.getF32Type()));
+    Value total = builder.reduce(products, graph::Combiner::Sum, {rank - 2});
+    rewriter.replaceOp(op, builder.convert(builder.reshape(total, shape), elementTypeOf(op)));
+  }
+  return success();
+}
+
+} // namespace nnc::kernel

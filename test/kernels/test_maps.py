@@ -1,0 +1,41 @@
+"""The ways in which a large map's elements are dealt out to threads."""
+
+import numpy as np
+from onnx import TensorProto
+
+
+def test_transposes(layers, check):
+    for shape, order in [
+        ((256, 288), (1, 0)),
+        ((271, 263), (1, 0)),
+        ((1, 150, 151, 3), (0, 3, 1, 2)),
+        ((2, 40, 30, 33), (0, 2, 3, 1)),
+        ((9, 11, 8, 13, 7), (4, 3, 2, 1, 0)),
+    ]:
+        y = layers.node("Transpose", layers.input(*shape), perm=order)
+        layers.outputs += [y, layers.node("Cast", y, to=TensorProto.FLOAT16)]
+    assert set(check(precision="fp16")) == {"map.linear"}
+
+
+def test_resampling_shares_work_between_channels(layers, check):
+    for shape, factor, options in [
+        ((2, 11, 20, 23), 3.3, {"mode": "linear"}),
+        ((1, 3, 80, 80), 2, {"mode": "cubic"}),
+        ((1, 5, 390, 400), 0.3, {"mode": "linear", "antialias": 1}),
+    ]:
+        scales = layers.constant(np.float32([1, 1, factor, factor]))
+        layers.outputs.append(layers.node("Resize", layers.input(*shape), "", scales, **options))
+    layers.outputs.append(layers.node("LRN", layers.input(2, 13, 60, 51), size=5, alpha=0.5))
+    assert set(check()) == {"map.linear"}
+
+
+def test_blocks_of_channels_become_planes(layers, check, precision):
+    y = layers.conv(layers.input(2, 3, 50, 54), 3, 14, (1, 1))
+    layers.outputs += [layers.node("Relu", y), layers.node("Neg", y)]
+    assert check(precision=precision).count("map.linear") == 2
+
+
+def test_a_thread_takes_several_vectors(layers, check):
+    x = layers.input(7, 75_011)
+    layers.outputs += [layers.node("Neg", x), layers.node("Greater", x, layers.input(7, 1))]
+    assert check() == ["map.linear"] * 2
