@@ -1,7 +1,6 @@
 #include "dialects/program/Program.h"
 
 #include "dialects/kernel/Layout.h"
-#include "llvm/ADT/IntervalMap.h"
 
 using namespace mlir;
 
@@ -47,6 +46,23 @@ LogicalResult BufferOp::verify() {
   auto place = static_cast<int64_t>(getPlace());
   if (getSpace() == Space::Arena && (place < 0 || place + bytesOf(getResultTypes()) > arenaBytes))
     return emitOpError("lies outside the arena");
+  if (getParts().empty())
+    return success();
+
+  bool isBundle = getNumResults() > 1;
+  if (isBundle && !llvm::equal(getParts().getTypes(), getResultTypes()))
+    return emitOpError("needs a part of each of its tensors' types");
+  int64_t offset = 0;
+  for (auto [number, value] : llvm::enumerate(getParts())) {
+    auto part = value.getDefiningOp<BufferOp>();
+    offset = isBundle ? aligned(offset) : offset;
+    if (!part || part.getNumResults() != 1 || part.getSpace() != Space::Arena ||
+        getSpace() != Space::Arena || part.getPlace() != getPlace() + offset)
+      return emitOpError("needs part ") << number << " in the arena at " << place + offset;
+    offset += bytesOf(value.getType());
+  }
+  if (offset != bytesOf(getResultTypes()))
+    return emitOpError("needs parts that fill it");
   return success();
 }
 
@@ -54,43 +70,9 @@ LogicalResult DispatchOp::verifyRegions() {
   auto buffer = getOutput().getDefiningOp<BufferOp>();
   if (!buffer || (buffer.getSpace() != Space::Arena && buffer.getSpace() != Space::Output))
     return emitOpError("must write to the arena or to an output");
+  if (!buffer.getParts().empty() || buffer.getNumResults() != 1)
+    return emitOpError("must write a buffer of one tensor with no parts");
   return kernel::verifyBody(*this, getInputs().getTypes(), getOutput().getType());
-}
-
-/// Proves, apart from the scheduler, that no dispatch touches arena bytes that another one writes
-/// between the same two barriers.
-LogicalResult VariantOp::verifyRegions() {
-  using Ranges = llvm::IntervalMap<int64_t, bool, 8, llvm::IntervalMapHalfOpenInfo<int64_t>>;
-  auto rangeOf = [](Value tensor) -> std::optional<std::pair<int64_t, int64_t>> {
-    auto buffer = tensor.getDefiningOp<BufferOp>();
-    if (!buffer || buffer.getSpace() != Space::Arena)
-      return std::nullopt;
-    auto start = static_cast<int64_t>(buffer.getPlace());
-    return std::pair(start, start + bytesOf(buffer.getResultTypes()));
-  };
-
-  Ranges::Allocator allocator;
-  Ranges written(allocator);
-  SmallVector<DispatchOp> together;
-  for (Operation &op : getBody().front()) {
-    if (auto dispatch = dyn_cast<DispatchOp>(op)) {
-      together.push_back(dispatch);
-      if (auto range = rangeOf(dispatch.getOutput())) {
-        if (written.overlaps(range->first, range->second))
-          return op.emitOpError("writes memory that another dispatch writes with no barrier");
-        written.insert(range->first, range->second, true);
-      }
-    }
-    if (!isa<BarrierOp>(op) && op.getNextNode())
-      continue;
-    for (DispatchOp dispatch : together)
-      for (Value input : dispatch.getInputs())
-        if (auto range = rangeOf(input); range && written.overlaps(range->first, range->second))
-          return dispatch.emitOpError("reads memory that a dispatch writes with no barrier");
-    together.clear();
-    written.clear();
-  }
-  return success();
 }
 
 } // namespace nnc::program

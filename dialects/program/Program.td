@@ -38,9 +38,15 @@ def Program_VariantOp : Program_Op<"variant", [IsolatedFromAbove, NoTerminator, 
 
 def Program_BufferOp : Program_Op<"buffer", [HasParent<"VariantOp">]> {
   let summary = "Tensors laid end to end at a byte offset of the arena, or in a numbered buffer";
-  let arguments = (ins Program_Space:$space, I64Attr:$place);
+  let description = [{
+    One dispatch writes a buffer, unless it has `parts`. Then it is only another name for those:
+    they make up its one tensor, as in a concatenation, or each of them is one of its tensors.
+  }];
+  let arguments = (ins Program_Space:$space, I64Attr:$place, Variadic<AnyStaticShapeTensor>:$parts);
   let results = (outs Variadic<AnyStaticShapeTensor>:$tensors);
-  let assemblyFormat = "$space $place attr-dict `:` type($tensors)";
+  let assemblyFormat = [{
+    $space $place attr-dict `:` type($tensors) (`of` $parts^ `:` type($parts))?
+  }];
   let hasVerifier = 1;
 }
 

@@ -46,10 +46,16 @@ public:
         names(function.getResAttrsAttr(), function.getNumResults()), arenaBytes, liveBytes);
     builder.createBlock(&variant.getBodyRegion());
 
-    auto groups = llvm::to_vector(function.getOps<GroupOp>());
-    std::ranges::stable_sort(groups, {}, [&](GroupOp group) { return steps[group]; });
+    auto ops = llvm::filter_to_vector(llvm::make_pointer_range(function.front()),
+                                      llvm::IsaPred<GroupOp, kernel::JoinOp, kernel::BundleOp>);
+    std::ranges::stable_sort(ops, {}, [&](Operation *op) { return steps[op]; });
     int64_t step = 1;
-    for (GroupOp group : groups) {
+    for (Operation *op : ops) {
+      auto group = dyn_cast<GroupOp>(op);
+      if (!group) {
+        bufferOf(op->getResult(0));
+        continue;
+      }
       if (std::exchange(step, steps[group]) != steps[group])
         builder.create<BarrierOp>(group.getLoc());
       if (failed(dispatch(group)))
@@ -131,8 +137,11 @@ private:
       return {Space::Arena, allocations[place.allocation].offset + place.offset};
     }();
     SmallVector<Value> tensors = op ? SmallVector<Value>(op->getResults()) : SmallVector{value};
-    auto buffer =
-        builder.create<BufferOp>(value.getLoc(), ValueRange(tensors).getTypes(), space, place);
+    SmallVector<Value> parts;
+    if (isa_and_nonnull<kernel::JoinOp, kernel::BundleOp>(op))
+      parts = llvm::map_to_vector(op->getOperands(), [&](Value part) { return bufferOf(part); });
+    auto buffer = builder.create<BufferOp>(value.getLoc(), ValueRange(tensors).getTypes(), space,
+                                           place, parts);
     for (auto [tensor, result] : llvm::zip_equal(tensors, buffer.getResults()))
       buffers[tensor] = result;
     return buffers[value];

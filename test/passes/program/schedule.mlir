@@ -32,8 +32,9 @@ func.func @chain(%x: tensor<1x8x8x8xf32>) -> (tensor<1x8x8x8xf32>) {
 // CHECK: program.buffer arena 0 : tensor<1x8x
 // CHECK-NOT: program.barrier
 // CHECK: program.buffer arena 2048 : tensor<1x8x
+// CHECK-NOT: program.barrier
+// CHECK: program.buffer arena 0 : tensor<1x16x{{.*}} of
 // CHECK: program.barrier
-// CHECK: program.buffer arena 0 : tensor<1x16x
 func.func @branches(%x: tensor<1x8x8x8xf32>) -> (tensor<1x8x8x8xf32>) {
   %w = graph.constant dense<1.0> : tensor<8x8x1x1xf32>
   %v = graph.constant dense<1.0> : tensor<8x16x1x1xf32>
