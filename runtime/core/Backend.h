@@ -89,7 +89,8 @@ struct Recording {
 
   virtual ~Recording() = default;
   virtual void submit() = 0;
-  /// Whether the latest submission finished within the time. A zero timeout only polls.
+  /// Whether the latest submission finished within the time. A zero timeout only polls. If this
+  /// fails, the submission has ended.
   virtual bool wait(std::chrono::nanoseconds timeout) = 0;
   /// The microseconds from each Timestamp of the finished submission to the next.
   virtual std::vector<double> intervals() = 0;

@@ -113,15 +113,21 @@ void Context::submitNext(InputPlace place) {
   try {
     recording->submit();
   } catch (...) {
-    // Give up this run, so that the context can start another.
-    nextStep = 0;
-    if (Recording *earlier = std::exchange(inFlight, nullptr))
-      earlier->wait(Recording::forever);
+    abandonRun();
     throw;
   }
   runWaiter.submitted();
   inFlight = recording;
   nextStep = (nextStep + 1) % steps.size();
+}
+
+/// After a failure, so that the context can start another.
+void Context::abandonRun() {
+  nextStep = 0;
+  if (Recording *earlier = std::exchange(inFlight, nullptr))
+    earlier->wait(Recording::forever);
+  for (const Range &fault : storage.faults)
+    std::memset(fault.data(), 0, fault.size);
 }
 
 bool Context::submitStep() {
@@ -135,8 +141,13 @@ void Context::submit() {
 }
 
 bool Context::poll() {
-  if (inFlight && inFlight->wait({}))
-    finish();
+  try {
+    if (inFlight && inFlight->wait({}))
+      finish();
+  } catch (...) {
+    abandonRun();
+    throw;
+  }
   return !inFlight;
 }
 
@@ -151,7 +162,12 @@ void Context::await(Recording &recording, Waiter &waiter) const {
 void Context::wait() {
   if (!inFlight)
     return;
-  await(*inFlight, runWaiter);
+  try {
+    await(*inFlight, runWaiter);
+  } catch (...) {
+    abandonRun();
+    throw;
+  }
   finish();
 }
 

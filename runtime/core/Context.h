@@ -45,6 +45,7 @@ private:
   void submitNext(InputPlace place);
   void await(Recording &recording, Waiter &waiter) const;
   void finish();
+  void abandonRun();
 
   Schedule schedule;
   Copier copier;

@@ -20,6 +20,13 @@ static bool fitsIn(uint64_t offset, uint64_t size, uint64_t total) {
   return offset <= total && size <= total - offset;
 }
 
+/// The FlatBuffers verifier only sees that a vector's length is aligned, to four bytes.
+template <class T>
+static bool isAligned(const flatbuffers::Vector<T> &vector) {
+  return vector.empty() ||
+         reinterpret_cast<uintptr_t>(vector.Data()) % alignof(std::remove_pointer_t<T>) == 0;
+}
+
 std::string shapeText(std::span<const int64_t> shape) {
   std::string result;
   for (int64_t size : shape)
@@ -133,6 +140,7 @@ void ProgramFile::checkModulesAndWeights() const {
     // No profile states a limit for this axis, and Vulkan guarantees no more.
     expect(threads.z() <= 64, "a workgroup is more than 64 threads deep");
   }
+  expect(isAligned(*program->weights()), "its list of weights is misaligned");
   for (const format::Blob *blob : *program->weights())
     expect(fitsIn(blob->offset(), blob->size(), data.size()), "weights lie outside the file");
 }
@@ -141,8 +149,7 @@ nnc_tensor ProgramFile::readTensor(const format::Tensor &stored) const {
   uint64_t bits = nnc_type_bits(stored.type());
   expect(bits != 0, "a tensor's type is unknown");
   const flatbuffers::Vector<int64_t> &shape = *stored.shape();
-  expect(shape.empty() || reinterpret_cast<uintptr_t>(shape.Data()) % alignof(int64_t) == 0,
-         "a shape is misaligned");
+  expect(isAligned(shape), "a shape is misaligned");
   for (int64_t size : shape) {
     expect(size == 0 || (size > 0 && bits <= maxBytes * 8 / size), "a tensor's size is impossible");
     bits *= size;
@@ -207,9 +214,7 @@ void ProgramFile::readVariant(const format::Variant &stored) {
   std::vector<bool> bound(program->weights()->size());
   for (const format::Dispatch *dispatch : variant.dispatches) {
     expect(dispatch->module_() < program->modules()->size(), "a dispatch has no module");
-    expect(dispatch->bindings()->empty() ||
-               reinterpret_cast<uintptr_t>(dispatch->bindings()->Data()) % alignof(uint64_t) == 0,
-           "bindings are misaligned");
+    expect(isAligned(*dispatch->bindings()), "bindings are misaligned");
     for (const format::Binding *binding : *dispatch->bindings()) {
       Space space = binding->space();
       expect(binding->size() > 0 &&

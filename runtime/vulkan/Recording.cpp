@@ -3,6 +3,7 @@
 #include "runtime/core/Failure.h"
 #include "runtime/vulkan/Pipelines.h"
 
+#include <thread>
 #include <utility>
 
 namespace nnc::runtime::vulkan {
@@ -67,8 +68,15 @@ Recording::Recording(Device &device, Commands list) : device(device), commands(s
 }
 
 Recording::~Recording() {
-  if (pending)
-    device.vk.WaitForFences(device.handle, 1, fence.address(), VK_TRUE, UINT64_MAX);
+  if (pending && device.vk.WaitForFences(device.handle, 1, fence.address(), VK_TRUE, UINT64_MAX))
+    outlastFailure();
+}
+
+/// A wait can fail for want of memory while the work goes on, and still uses its buffers.
+void Recording::outlastFailure() {
+  while (device.vk.GetFenceStatus(device.handle, fence) == VK_NOT_READY)
+    std::this_thread::yield();
+  pending = false;
 }
 
 void Recording::createDescriptors() {
@@ -171,6 +179,8 @@ bool Recording::wait(std::chrono::nanoseconds timeout) {
   VkResult result = nanoseconds
                         ? vk.WaitForFences(device.handle, 1, fence.address(), VK_TRUE, nanoseconds)
                         : vk.GetFenceStatus(device.handle, fence);
+  if (result < 0)
+    outlastFailure();
   check(result, "finish the run");
   pending = result != VK_SUCCESS;
   return !pending;

@@ -23,6 +23,7 @@ public:
 private:
   void createDescriptors();
   void createQueries();
+  void outlastFailure();
 
   Device &device;
   Commands commands;

@@ -1,4 +1,6 @@
 // Writing .nnc files, and refusing bad ones. No device is needed.
+#include "runtime/format/Checksum.h"
+#include "runtime/format/Header.h"
 #include "test/runtime/support/Programs.h"
 
 namespace nnc::test {
@@ -98,6 +100,36 @@ TEST(File, RefusesBindingsOutsideTheirMemory) {
     builder.chain(2).variant.segments[0]->dispatches[0]->bindings[0] = binding;
     EXPECT_TRUE(refused(readBytes(builder.finish()), "a binding lies outside"));
   }
+}
+
+TEST(File, RefusesMisalignedLists) {
+  std::string bytes = readBytes(ProgramBuilder().chain(1).finish());
+  format::Header header;
+  std::memcpy(&header, bytes.data(), sizeof header);
+  const format::Program &program = *format::GetProgram(&bytes[header.descriptionOffset]);
+  const format::Variant &variant = *program.variants()->Get(0);
+  auto moved = [&](const void *table, flatbuffers::voffset_t field) {
+    // The list is then one of a single element, at the end of the file.
+    std::string changed = bytes;
+    changed.resize(bytes.size() / 8 * 8 + 48);
+    size_t list = changed.size() - 40;
+    size_t at = reinterpret_cast<const char *>(
+                    static_cast<const flatbuffers::Table *>(table)->GetAddressOf(field)) -
+                bytes.data();
+    flatbuffers::WriteScalar<uint32_t>(&changed[at], list - at);
+    changed[list] = 1;
+    header.fileBytes = changed.size();
+    header.checksum = format::Checksum()
+                          .add(&changed[sizeof header], changed.size() - sizeof header)
+                          .add(&header, offsetof(format::Header, checksum))
+                          .value();
+    std::memcpy(changed.data(), &header, sizeof header);
+    return refused(changed, "misaligned");
+  };
+  EXPECT_TRUE(moved(&program, format::Program::VT_WEIGHTS));
+  EXPECT_TRUE(moved(variant.inputs()->Get(0), format::Tensor::VT_SHAPE));
+  EXPECT_TRUE(
+      moved(variant.segments()->Get(0)->dispatches()->Get(0), format::Dispatch::VT_BINDINGS));
 }
 
 TEST(File, RefusesOtherImpossibleDescriptions) {

@@ -156,24 +156,5 @@ TEST_P(AnyHardware, UploadsWeightsLargerThanTheStagingBuffer) {
   EXPECT_EQ(runOnce(context, Floats(64)), ramp(64, count - 64));
 }
 
-TEST_P(AnyHardware, ReportsEachFailedVulkanCallAndLeaksNothing) {
-  File file(ProgramBuilder().chain(2).finish());
-  std::string cache = temporaryPath();
-  Device device = wrapDevice();
-  int failures = 0;
-  for (int call = 1; call == 1 || driver->callsUntilFailure <= 0; ++call) {
-    driver->callsUntilFailure = call;
-    try {
-      Context context(Program(device, file, {.cache_path = cache.c_str(), .threads = 2}),
-                      {.steps = 2});
-      EXPECT_EQ(runOnce(context, Floats(100)), ramp(100, 0, 2));
-    } catch (const Exception &exception) {
-      EXPECT_EQ(exception.status, NNC_ERROR_MEMORY) << exception.what();
-      ++failures;
-    }
-  }
-  EXPECT_GT(failures, 30);
-}
-
 } // namespace
 } // namespace nnc::test

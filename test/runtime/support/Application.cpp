@@ -12,7 +12,6 @@ INSTANTIATE_TEST_SUITE_P(, AnyHardware,
                          nameOf);
 
 void Application::SetUp() {
-  driver = &driverState;
   ASSERT_NO_FATAL_FAILURE(createInstance());
   createDevice();
 }

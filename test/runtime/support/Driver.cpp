@@ -2,25 +2,36 @@
 
 #include "runtime/vulkan/Functions.h"
 
-#include <cstdlib>
-#include <new>
 #include <string_view>
+#include <thread>
 
-static thread_local size_t allocations = 0;
+// The sanitizers' interface, for which GCC has no header.
+extern "C" size_t __sanitizer_get_current_allocated_bytes();
+extern "C" int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t),
+                                                         void (*)(const volatile void *));
 
-void *operator new(size_t bytes) {
-  ++allocations;
-  if (void *memory = std::malloc(bytes ? bytes : 1))
-    return memory;
-  throw std::bad_alloc();
+/// lavapipe leaks 200 bytes for each kernel that it compiles.
+extern "C" [[gnu::used, gnu::visibility("default")]] const char *__lsan_default_suppressions() {
+  return "leak:createIntelJITEventListener";
 }
-void operator delete(void *memory) noexcept { std::free(memory); }
-void operator delete(void *memory, size_t) noexcept { std::free(memory); }
+
+/// The runtime's dlsym, which it calls only for the Vulkan loader's entry.
+extern "C" void *findTestSymbol(void *, const char *) {
+  return reinterpret_cast<void *>(nnc::test::findDriverFunction);
+}
 
 namespace nnc::test {
 
 Driver *driver = nullptr;
+Driver::Driver() { driver = this; }
+Driver::~Driver() { driver = nullptr; }
+
+static thread_local size_t allocations = 0;
+[[maybe_unused]] static const int hooks = __sanitizer_install_malloc_and_free_hooks(
+    [](const volatile void *, size_t) { ++allocations; }, [](const volatile void *) {});
+
 size_t allocationCount() { return allocations; }
+size_t heapBytes() { return __sanitizer_get_current_allocated_bytes(); }
 
 namespace {
 
@@ -76,49 +87,85 @@ VkResult createCache(VkDevice device, const VkPipelineCacheCreateInfo *info,
   return vkCreatePipelineCache(device, info, callbacks, cache);
 }
 
-template <auto Function, std::atomic<int> Driver::*Counter = nullptr>
-struct Watched;
+bool isWait(std::string_view call) { return call == "GetFenceStatus" || call == "WaitForFences"; }
 
-template <class Result, class... Arguments, Result (*Function)(Arguments...),
-          std::atomic<int> Driver::*Counter>
-struct Watched<Function, Counter> {
-  static Result call(Arguments... arguments) {
+/// Says whether a call fails.
+bool fails(const char *name) {
+  if (--driver->callsUntilFailure == 0) {
+    driver->failedCall = name;
+    return true;
+  }
+  std::string_view call = name;
+  return driver->failedCall && driver->failure == VK_ERROR_DEVICE_LOST &&
+         (call == "QueueSubmit" || isWait(call));
+}
+
+void count(std::string_view call) {
+  driver->submissions += call == "QueueSubmit";
+  driver->copies += call == "CmdCopyBuffer";
+  driver->barriers += call == "CmdPipelineBarrier";
+  driver->objects += call.starts_with("Create") || call == "AllocateMemory";
+  driver->objects -= call.starts_with("Destroy") || call == "FreeMemory";
+}
+
+/// `Place` gives each function its own statics.
+template <int Place, class Result, class... Arguments>
+PFN_vkVoidFunction watch(const char *named, Result (*function)(Arguments...)) {
+  static const char *name = named;
+  static Result (*actual)(Arguments...) = nullptr;
+  actual = function;
+  auto call = [](Arguments... arguments) -> Result {
     struct Uncounted {
       size_t before = allocations;
       ~Uncounted() { allocations = before; }
     } uncounted;
-    if constexpr (Counter != nullptr)
-      ++(driver->*Counter);
-    if constexpr (std::is_same_v<Result, VkResult>)
-      if (--driver->callsUntilFailure == 0)
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    return Function(arguments...);
-  }
-};
+    if constexpr (std::is_same_v<Result, VkResult>) {
+      bool failing = fails(name);
+      // Polling would make the count of calls vary. And a device that is lost has stopped working.
+      if (isWait(name) &&
+          (failing ? driver->failure == VK_ERROR_DEVICE_LOST : driver->callsUntilFailure > 0))
+        while (actual(arguments...) > VK_SUCCESS)
+          std::this_thread::yield();
+      if (failing)
+        return driver->failure;
+      VkResult result = actual(arguments...);
+      if (result >= 0)
+        count(name);
+      return result;
+    } else {
+      count(name);
+      return actual(arguments...);
+    }
+  };
+  return function ? reinterpret_cast<PFN_vkVoidFunction>(+call) : nullptr;
+}
 
-#define NNC_OFFER(function, ...)                                                                   \
+#define NNC_OFFER(function, actual)                                                                \
   if (std::string_view(name) == "vk" #function)                                                    \
-    return reinterpret_cast<PFN_vkVoidFunction>(__VA_ARGS__);
-#define NNC_OFFER_WATCHED(function) NNC_OFFER(function, Watched<vk##function>::call)
+    return watch<__COUNTER__>(#function, actual);
+#define NNC_OFFER_EXPORTED(function) NNC_OFFER(function, vk##function)
+#define NNC_OFFER_FOUND(function)                                                                  \
+  NNC_OFFER(function, reinterpret_cast<PFN_vk##function>(vkGetInstanceProcAddr(instance, name)))
 
 PFN_vkVoidFunction findDeviceFunction(VkDevice, const char *name) {
   NNC_OFFER(GetBufferMemoryRequirements, getRequirements)
-  NNC_OFFER(AllocateMemory, Watched<allocateMemory>::call)
-  NNC_OFFER(CreatePipelineCache, Watched<createCache>::call)
-  NNC_OFFER(QueueSubmit, Watched<vkQueueSubmit, &Driver::submissions>::call)
-  NNC_OFFER(CmdCopyBuffer, Watched<vkCmdCopyBuffer, &Driver::copies>::call)
-  NNC_OFFER(CmdPipelineBarrier, Watched<vkCmdPipelineBarrier, &Driver::barriers>::call)
-  NNC_DEVICE_FUNCTIONS(NNC_OFFER_WATCHED)
+  NNC_OFFER(AllocateMemory, allocateMemory)
+  NNC_OFFER(CreatePipelineCache, createCache)
+  NNC_DEVICE_FUNCTIONS(NNC_OFFER_EXPORTED)
   return nullptr;
 }
 
 } // namespace
 
 PFN_vkVoidFunction findDriverFunction(VkInstance instance, const char *name) {
+  if (!driver)
+    return vkGetInstanceProcAddr(instance, name);
   NNC_OFFER(GetDeviceProcAddr, findDeviceFunction)
   NNC_OFFER(GetPhysicalDeviceProperties, getProperties)
   NNC_OFFER(GetPhysicalDeviceMemoryProperties, getMemoryProperties)
-  return vkGetInstanceProcAddr(instance, name);
+  NNC_OFFER_EXPORTED(CreateInstance)
+  NNC_INSTANCE_FUNCTIONS(NNC_OFFER_FOUND)
+  return nullptr;
 }
 
 } // namespace nnc::test

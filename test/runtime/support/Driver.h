@@ -16,23 +16,33 @@ enum class Hardware : uint8_t {
   DiscreteWithFullWindow,
 };
 
+/// While one exists, `driver` points to it.
 struct Driver {
+  Driver();
+  ~Driver();
+
   Hardware hardware = Hardware::Actual;
   uint32_t driverVersionOffset = 0;
-  /// If positive, the call that counts this down to zero fails for want of memory.
+  /// If positive, the call that counts this down to zero returns `failure`. A device that is lost
+  /// stays lost, until `failedCall` is cleared.
   std::atomic<int> callsUntilFailure = 0;
+  VkResult failure = VK_ERROR_OUT_OF_HOST_MEMORY;
+  std::atomic<const char *> failedCall = nullptr;
 
   std::atomic<int> submissions = 0, copies = 0, barriers = 0;
+  /// Instances, devices and all that they hold: those made, less those destroyed.
+  std::atomic<int> objects = 0;
   std::atomic<uint64_t> allocatedBytes = 0, cacheBytesGiven = 0;
 };
 
-/// Each test starts with a fresh one.
 extern Driver *driver;
 
 /// What the runtime is given in place of vkGetInstanceProcAddr.
 VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL findDriverFunction(VkInstance instance, const char *name);
 
-/// How often this thread has called operator new, outside Vulkan's own functions.
+/// How often this thread has allocated, outside Vulkan's own functions.
 size_t allocationCount();
+/// What the whole process has allocated and not freed.
+size_t heapBytes();
 
 } // namespace nnc::test
