@@ -61,12 +61,26 @@ std::vector<Profile> defaultProfiles(ModuleOp graph, const CompileOptions &optio
   return {portable};
 }
 
+/// Only here are the families and their terms known, and not where a profile is read.
+void warnOfUnknownFactors(const Profile &profile) {
+  std::vector<std::string> known;
+  for (const kernel::Family &family : kernel::families())
+    for (const kernel::CostTerm &term : kernel::costTerms({}, 0, profile))
+      known.push_back((StringRef(family.name) + "." + term.name).str());
+  for (const std::string &key : llvm::make_first_range(profile.costFactors))
+    if (!llvm::is_contained(known, key))
+      llvm::errs() << profile.name << ": warning: unknown key '" << key
+                   << "' in 'cost_factors'\n  note: the keys are " << llvm::join(known, ", ")
+                   << '\n';
+}
+
 /// Calls `finish` for each variant, in order of preference, once its graph phases up to
 /// `lastGraphPhase` are done.
 llvm::Error forEachVariant(const CompileOptions &options, StringRef lastGraphPhase, Finish finish) {
   if (options.target == Target::Metal)
     if (llvm::Error error = checkMetalTarget(options))
       return error;
+  llvm::for_each(options.profiles, warnOfUnknownFactors);
   TuningFile tuning;
   if (!options.tuningPath.empty())
     if (llvm::Error error = readTuningFile(options.tuningPath).moveInto(tuning))

@@ -1,13 +1,10 @@
 #include "compiler/profiles/ProfileJson.h"
 
-#include "compiler/file/Files.h"
+#include "compiler/file/Json.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
-#include <nlohmann/json.hpp>
-
 using namespace llvm;
-using Json = nlohmann::ordered_json;
 
 namespace nnc {
 namespace {
@@ -129,14 +126,8 @@ Json write(const std::optional<MatrixShape> &shape) {
 
 Expected<Profile> parseProfile(StringRef text, StringRef path) {
   Json json;
-  try {
-    // Copying and printing recurse, so values far deeper than a profile's are dropped.
-    auto shallow = [](int depth, Json::parse_event_t, Json &) { return depth < 8; };
-    json = Json::parse(text.begin(), text.end(), shallow, /*allow_exceptions=*/true,
-                       /*ignore_comments=*/true);
-  } catch (const Json::exception &error) {
-    return fileError(path, "this is not JSON: " + StringRef(error.what()).split("] ").second);
-  }
+  if (Error error = parseJson(text, path).moveInto(json))
+    return error;
   if (!json.is_object())
     return fileError(path, "a profile is a JSON object; `nnc devices -profile desktop` prints one");
 

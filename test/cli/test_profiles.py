@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import ROOT, nnc, nnc_json
+from harness import ROOT, compile_model, make_model, nnc, nnc_json
 
 BUILT_IN = sorted((ROOT / "compiler/profiles").glob("*.json"))
 
@@ -31,7 +31,7 @@ def test_native_has_the_limits_of_the_best_device(tmp_path):
 
 def test_a_hand_written_profile_starts_from_portable(tmp_path):
     path = tmp_path / "my gpü.json"
-    path.write_text('\ufeff{ // mine\n "vendor": 4098, "cost_factors": {"conv.load": 2} }')
+    path.write_text('\ufeff{ // mine\n "vendor": 4098.0, "cost_factors": {"conv.load": 2} }')
     changes = {"name": "my gpü", "description": "", "vendor": "0x1002"}
     assert profile(path) == profile("portable") | changes | {"cost_factors": {"conv.load": 2}}
 
@@ -47,6 +47,8 @@ def test_a_hand_written_profile_starts_from_portable(tmp_path):
         ('{"matrix": {"m": 16}}', "'matrix' must be null, or"),
         ('{"vendor": "acme"}', "'vendor' must be a PCI vendor ID"),
         ('{"name": "a",}', "line 1, column 14"),
+        ('{"clock_ghz": 1, "clock_ghz": 2}', "the key 'clock_ghz' is given twice"),
+        ('{"subgroup_size": 16.5}', "'subgroup_size' must be a power of two"),
         ("[]", "a profile is a JSON object"),
         pytest.param('{"vendor":' + "[" * 10**5 + "]" * 10**5 + "}", "'vendor' must", id="deep"),
     ],
@@ -57,6 +59,18 @@ def test_a_bad_profile_is_explained(tmp_path, text, message):
     error = nnc("devices", "-profile", path, status=1).stderr
     assert error.startswith(f"{path}: error: ")
     assert message in error
+
+
+def test_an_unknown_cost_factor_is_named(tmp_path):
+    (path := tmp_path / "mine.json").write_text('{"cost_factors": {"direct.lanuch": 2}}')
+    compile_model(make_model("g (float[2] x) => (y) { y = Neg(x) }"), tmp_path)
+
+    def warnings(*sources):
+        flags = [word for source in sources for word in ("-device", source)]
+        return nnc("compile", tmp_path / "model.onnx", "-emit", "fuse", *flags).stderr
+
+    assert "mine: warning: unknown key 'direct.lanuch' in 'cost_factors'" in warnings(path)
+    assert warnings(*BUILT_IN) == ""
 
 
 def test_an_unknown_profile_lists_the_known_ones():

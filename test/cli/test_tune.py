@@ -45,11 +45,11 @@ def test_tuning_resumes(model):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("{", "not a tuning file"),
+        ("{", "this is not JSON"),
         ('{"version": 2, "records": []}', "version 2"),
         ('{"version": 1, "records": [{"layr": ""}]}', "record 1: unknown key 'layr'"),
         (
-            '{"version": 1, "records": [{"profile": "mine", "layer": "", "kernel": "",'
+            '{"version": 1, "records": [{"profile": "mine", "layer": "map", "kernel": "",'
             ' "settings": "", "microseconds": 1}]}',
             "for the profile 'mine'",
         ),
@@ -60,3 +60,43 @@ def test_a_bad_tuning_file_is_named(model, tmp_path, text, message):
     error = nnc("compile", model, "-tuning", tmp_path / "bad.json", status=1).stderr
     assert "bad.json: error:" in error
     assert message in error
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"layer": "conv\u00a01x8x9x9xf32"}, "'layer' cannot hold 'conv\u00a01x8x9x9xf32'"),
+        ({"layer": "Conv 1x8x9x9xf32"}, "'layer' cannot hold 'Conv'"),
+        ({"layer": " "}, "'layer' is empty"),
+        ({"kernel": None}, "'kernel' must be a string"),
+        ({"microseconds": "N/A"}, "'microseconds' must be a number"),
+        ({"trials": 1.5}, "'trials' must be a whole number"),
+    ],
+)
+def test_a_bad_record_is_named(model, tmp_path, change, message):
+    record = {
+        "profile": "portable",
+        "layer": "map",
+        "kernel": "",
+        "settings": "",
+        "microseconds": 1,
+    }
+    file = tmp_path / "bad.json"
+    file.write_text(json.dumps({"version": 1, "records": [record, record | change]}))
+    assert f"record 2: {message}" in nnc("compile", model, "-tuning", file, status=1).stderr
+
+
+def test_a_record_that_was_typed_by_hand(model, tmp_path):
+    lines = nnc("compile", model, "-device", "portable", "-emit", "candidates").stdout.splitlines()
+    worst = [each for each in map(json.loads, lines) if each["family"] == "direct"][-1]
+    record = {
+        "profile": "portable",
+        "layer": f" {worst['signature'].replace(' ', '  ')} ",
+        "kernel": worst["kernel"],
+        "settings": " ".join(reversed(worst["settings"].split())),
+        "microseconds": 1,
+    }
+    file = tmp_path / "typed.json"
+    file.write_text(f'\ufeff// mine\r\n{{"version": 1.0, "records": [{json.dumps(record)}]}}')
+    [dispatch] = nnc_json("inspect", compile_model(model, tmp_path, "-tuning", file))["dispatches"]
+    assert (dispatch["kernel"], dispatch["settings"]) == (worst["kernel"], worst["settings"])
