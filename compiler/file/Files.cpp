@@ -1,6 +1,7 @@
 #include "compiler/file/Files.h"
 
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Signals.h"
 
 using namespace llvm;
 
@@ -10,46 +11,51 @@ Error fileError(StringRef path, const Twine &message) {
   return createStringError(path + ": error: " + message);
 }
 
-static Error writeError(StringRef path, Error cause) {
-  return fileError(path, "cannot write the file: " + toString(std::move(cause)));
+static Error writeError(StringRef path, std::error_code code) {
+  return fileError(path, "cannot write the file: " + code.message());
 }
 
+// LLVM's TempFile would not do: it replaces each '%' in the folder's name too, and where renaming
+// fails it copies, which can leave half a file.
 Expected<std::unique_ptr<OutputFile>> OutputFile::create(StringRef path) {
   // Renaming would replace a device such as /dev/null with an ordinary file.
   if (sys::fs::exists(path) && !sys::fs::is_regular_file(path))
     return fileError(path, "cannot write the file: a folder or device has that name");
-  SmallString<128> pattern = sys::path::parent_path(path);
-  // Each '%' in the pattern is replaced, so a folder with one in its name needs another route.
-  if (sys::path::parent_path(path).contains('%'))
-    sys::path::system_temp_directory(/*ErasedOnReboot=*/true, pattern);
-  sys::path::append(pattern, ".nnc-%%%%%%%%.tmp");
-  Expected<sys::fs::TempFile> temporary = sys::fs::TempFile::create(pattern);
-  if (!temporary)
-    return writeError(path, temporary.takeError());
-  return std::make_unique<OutputFile>(path, std::move(*temporary));
+  SmallString<128> name, temporary = sys::path::parent_path(path);
+  sys::fs::createUniquePath(".nnc-%%%%%%%%%%%%.tmp", name, /*MakeAbsolute=*/false);
+  sys::path::append(temporary, name);
+  int descriptor = -1;
+  if (std::error_code code =
+          sys::fs::openFileForWrite(temporary, descriptor, sys::fs::CD_CreateNew))
+    return writeError(path, code);
+  return std::make_unique<OutputFile>(path, temporary, descriptor);
 }
 
-OutputFile::OutputFile(StringRef path, sys::fs::TempFile temporary)
-    : path(path), temporary(std::move(temporary)), out(this->temporary.FD, /*shouldClose=*/false) {}
+OutputFile::OutputFile(StringRef path, StringRef temporary, int descriptor)
+    : path(path), temporary(temporary), descriptor(descriptor),
+      out(descriptor, /*shouldClose=*/true) {
+  sys::RemoveFileOnSignal(temporary);
+}
 
 OutputFile::~OutputFile() {
-  out.flush();
+  if (!closed)
+    out.close();
   out.clear_error();
-  if (!settled)
-    consumeError(temporary.discard());
+  (void)sys::fs::remove(temporary);
+  sys::DontRemoveFileOnSignal(temporary);
 }
 
 Error OutputFile::commit() {
   out.flush();
-  std::error_code code = out.error();
+  std::error_code code = sys::fs::resize_file(descriptor, out.tell());
+  // A network's disk may only say that it is full when the file is closed.
+  out.close();
+  closed = true;
+  if (out.has_error())
+    code = out.error();
   if (!code)
-    code = sys::fs::resize_file(temporary.FD, out.tell());
-  if (code)
-    return writeError(path, errorCodeToError(code));
-  settled = true;
-  if (Error error = temporary.keep(path))
-    return writeError(path, std::move(error));
-  return Error::success();
+    code = sys::fs::rename(temporary, path);
+  return code ? writeError(path, code) : Error::success();
 }
 
 Expected<std::unique_ptr<MemoryBuffer>> readFile(StringRef path) {

@@ -15,7 +15,7 @@ llvm::Error fileError(llvm::StringRef path, const llvm::Twine &message);
 class OutputFile {
 public:
   static llvm::Expected<std::unique_ptr<OutputFile>> create(llvm::StringRef path);
-  OutputFile(llvm::StringRef path, llvm::sys::fs::TempFile temporary);
+  OutputFile(llvm::StringRef path, llvm::StringRef temporary, int descriptor);
   ~OutputFile();
 
   /// Write errors are kept for `commit` to report.
@@ -25,10 +25,10 @@ public:
   llvm::Error commit();
 
 private:
-  std::string path;
-  llvm::sys::fs::TempFile temporary;
+  std::string path, temporary;
+  int descriptor;
   llvm::raw_fd_ostream out;
-  bool settled = false;
+  bool closed = false;
 };
 
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(llvm::StringRef path);

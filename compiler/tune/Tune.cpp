@@ -335,10 +335,17 @@ Error tune(const CompileOptions &options, const TuneOptions &settings, const Dev
       options.profiles.empty() ? builtinProfileFor(device.info()) : options.profiles[0];
   progress << "Tuning the profile '" << profile.name << "' on " << device.info().name << '\n';
   Tuner tuner(options, settings, device, **model, profile, file, progress, log ? *log : nulls());
+  Error error = Error::success();
   for (const ImportOptions &import : options.imports)
-    if (Error error = tuner.run(import))
-      return error;
-  return Error::success();
+    if (!error)
+      error = tuner.run(import);
+  if (log) {
+    log->close();
+    if (!error && log->has_error())
+      error = fileError(settings.logPath, "cannot write the file: " + log->error().message());
+    log->clear_error();
+  }
+  return error;
 }
 
 } // namespace nnc
