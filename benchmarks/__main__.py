@@ -9,9 +9,10 @@ import sys
 import time
 from pathlib import Path
 
-from .job import Job, Record
+from .goals import DEFAULT_GOALS, GOALS
+from .job import MODES, Job, Record
 from .report import FIGURES
-from .runtimes import DEFAULT_RUNTIMES, MODULES
+from .runtimes import MODULES, RUNTIMES
 from .schedule import Scheduler, network_folder
 from .suites import NETWORKS, SUITES
 
@@ -24,6 +25,14 @@ def parse_arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add(
+        "--goals",
+        nargs="*",
+        choices=GOALS,
+        metavar="NAME",
+        help=f"runs just what these need, of {', '.join(GOALS)}; give none for all but the last. "
+        "--networks and --runtimes narrow them",
+    )
+    add(
         "--networks",
         nargs="+",
         choices=[*SUITES, *NETWORKS],
@@ -34,12 +43,11 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--runtimes",
         nargs="*",
-        choices=MODULES,
-        default=DEFAULT_RUNTIMES,
+        choices=RUNTIMES,
         metavar="NAME",
-        help=f"of {', '.join(MODULES)}; give none to export only",
+        help=f"of {', '.join(RUNTIMES)}; give none to export only",
     )
-    add("--precision", choices=["fp16", "fp32"], default="fp16")
+    add("--precision", nargs="+", choices=MODES, default=["fp16"])
     add("--tuning", type=Path, help="adds nnc-tuned, compiled with this file")
     add(
         "--variant",
@@ -57,14 +65,28 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def runtime_flags(arguments: argparse.Namespace) -> dict[str, tuple[str, ...]]:
-    runtimes: dict[str, tuple[str, ...]] = dict.fromkeys(arguments.runtimes, ())
+def variants(arguments: argparse.Namespace) -> dict[str, tuple[str, ...]]:
+    flags: dict[str, tuple[str, ...]] = {}
     if arguments.tuning:
-        runtimes["nnc-tuned"] = ("-tuning", str(arguments.tuning.resolve()))
+        flags["nnc-tuned"] = ("-tuning", str(arguments.tuning.resolve()))
     for variant in arguments.variant:
-        label, _, flags = variant.partition("=")
-        runtimes[f"nnc-{label}"] = tuple(shlex.split(flags))
-    return runtimes
+        label, _, words = variant.partition("=")
+        flags[f"nnc-{label}"] = tuple(shlex.split(words))
+    return flags
+
+
+def plan(arguments: argparse.Namespace) -> dict[tuple[str, str], list[str]]:
+    """The runtimes for each mode and network, in the order of their timing."""
+    networks = [name for choice in arguments.networks for name in SUITES.get(choice, [choice])]
+    if arguments.goals is None:
+        runtimes = list(MODULES) if arguments.runtimes is None else arguments.runtimes
+        return {(mode, name): runtimes for mode in arguments.precision for name in networks}
+    wanted = RUNTIMES if arguments.runtimes is None else arguments.runtimes
+    chosen: dict[tuple[str, str], list[str]] = {}
+    for goal in (GOALS[name] for name in arguments.goals or DEFAULT_GOALS):
+        for name in filter(networks.__contains__, SUITES[goal.suite]):
+            chosen.setdefault((goal.mode, name), []).extend(r for r in goal.runtimes if r in wanted)
+    return chosen
 
 
 def summary(result: Record) -> str:
@@ -77,41 +99,35 @@ def summary(result: Record) -> str:
 
 def main() -> int:
     arguments = parse_arguments()
-    start, precision, work = time.monotonic(), arguments.precision, arguments.work.resolve()
+    start, work = time.monotonic(), arguments.work.resolve()
     output = arguments.output or work / "results.json"
     output.parent.mkdir(parents=True, exist_ok=True)
-    networks = [name for choice in arguments.networks for name in SUITES.get(choice, [choice])]
-    folders = {name: network_folder(work, name) for name in networks}
+    chosen = plan(arguments)
+    exports = {name: Job(name, "export", "fp32", network_folder(work, name)) for _, name in chosen}
     jobs = [
-        Job(name, runtime, precision, folder, flags)
-        for runtime, flags in runtime_flags(arguments).items()
-        for name, folder in folders.items()
+        Job(name, runtime, mode, exports[name].folder, flags)
+        for (mode, name), runtimes in chosen.items()
+        for runtime, flags in (dict.fromkeys(runtimes, ()) | variants(arguments)).items()
     ]
-    results: Record = {name: {"runtimes": {}} for name in folders}
-    faults: list[Job] = []
-
-    def finished(job: Job, result: Record) -> None:
-        export = scheduler.exports[job.network]
-        results[job.network] |= {} if export.exception() else export.result()
-        results[job.network]["runtimes"][job.runtime] = result
-        partial = output.with_suffix(".partial")
-        partial.write_text(json.dumps({"precision": precision, "networks": results}, indent=1))
-        partial.replace(output)
-        seconds = time.monotonic() - start
-        print(f"{seconds:3.0f}s {job.runtime} {job.network}: {summary(result)}", flush=True)
-        if job.runtime.startswith("nnc") and result["status"] != "ok":
-            faults.append(job)
-
+    results: Record = {}
+    faulty = False
     with contextlib.closing(Scheduler(arguments.processes, arguments.timeout)) as scheduler:
-        for name, folder in folders.items():
-            scheduler.start_export(Job(name, "export", precision, folder))
-        scheduler.run(jobs, finished)
-        errors = [
-            (name, e) for name, export in scheduler.exports.items() if (e := export.exception())
-        ]
-    for name, error in errors:
-        print(f"{name}: {error}", file=sys.stderr)
-    return 1 if faults or errors else 0
+        for job, result in scheduler.run(jobs, list(exports.values())):
+            facts = json.loads(job.facts_file.read_text()) if job.facts_file.exists() else {}
+            networks = results.setdefault(job.mode, {})
+            network = networks.setdefault(job.network, facts | {"runtimes": {}})
+            network["runtimes"][job.runtime] = result
+            partial = output.with_suffix(".partial")
+            partial.write_text(json.dumps(results))
+            partial.replace(output)
+            title = f"{job.mode} {job.network} {job.runtime}"
+            print(f"{time.monotonic() - start:3.0f}s {title}: {summary(result)}", flush=True)
+            faulty |= job.runtime.startswith("nnc") and result["status"] != "ok"
+        for name, export in exports.items():
+            if error := scheduler.prepared[export].exception():
+                print(f"{name}: the export failed: {error}", file=sys.stderr)
+                faulty = True
+    return faulty
 
 
 if __name__ == "__main__":

@@ -19,11 +19,9 @@ class Rival:
         return min(theirs) / ours if ours and theirs else None
 
 
-RIVALS = [
-    Rival("fastest Vulkan peer", VULKAN_PEERS, "host_to_host_us"),
-    Rival("torch.compile, pinned", ["torch-compile"], "pinned_us"),
-    Rival("torch.compile, on device", ["torch-compile"], "device_us"),
-]
+VULKAN = Rival("fastest Vulkan peer", VULKAN_PEERS, "host_to_host_us")
+TORCH_COMPILE = Rival("torch.compile, pinned", ["torch-compile"], "pinned_us")
+RIVALS = [VULKAN, TORCH_COMPILE, Rival("torch.compile, on device", ["torch-compile"], "device_us")]
 
 
 def time_of(network: Record, runtime: str, figure: str) -> float | None:

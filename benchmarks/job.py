@@ -13,18 +13,47 @@ from .matching import Array, relative_error, tolerance
 
 Record = dict[str, Any]
 
+NO_MATRIX = "fp16-no-matrix"
+MODES = ["fp16", "fp32", NO_MATRIX]
+
+
+def precision_of(mode: str) -> str:
+    return mode.partition("-")[0]
+
 
 @dataclass(frozen=True)
 class Job:
     network: str
     runtime: str
-    precision: str
+    mode: str
     folder: Path
     flags: tuple[str, ...] = ()
 
     @property
+    def precision(self) -> str:
+        return precision_of(self.mode)
+
+    @property
     def onnx_file(self) -> Path:
         return self.folder / "model.onnx"
+
+    @property
+    def half_file(self) -> Path:
+        """The model in fp16, still with fp32 inputs and outputs."""
+        return self.folder / "half.onnx"
+
+    @property
+    def traced_file(self) -> Path:
+        return self.folder / "model.pt"
+
+    @property
+    def ncnn_file(self) -> Path:
+        """The .bin file lies beside it."""
+        return self.folder / "model.ncnn.param"
+
+    @property
+    def onnx_in_precision(self) -> dict[str, Path]:
+        return {"fp32": self.onnx_file, "fp16": self.half_file}
 
     @property
     def input_file(self) -> Path:
@@ -42,7 +71,7 @@ class Job:
     @property
     def scratch(self) -> Path:
         """This runtime's own folder."""
-        return self.folder / f"{self.runtime}.{self.precision}"
+        return self.folder / f"{self.runtime}.{self.mode}"
 
     def input(self) -> Array:
         return np.load(self.input_file)

@@ -7,9 +7,10 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from . import chart
-from .comparison import RIVALS, time_of
-from .job import Record
-from .runtimes import kind_of
+from .comparison import RIVALS, Rival, time_of
+from .goals import GOALS
+from .job import NO_MATRIX, Record, precision_of
+from .runtimes import ABLATIONS, kind_of
 from .suites import NETWORKS, SUITES
 
 FIGURES = {"host_to_host_us": "pageable", "pinned_us": "pinned", "device_us": "device"}
@@ -20,8 +21,8 @@ TITLES = {
     "device_us": "On the device alone",
 }
 
-# For an H200: fp16 as measured through Vulkan's cooperative matrices, fp32 from the data sheet.
-PEAK_TFLOPS = {"fp16": 618.0, "fp32": 67.0}
+# For an H200: fp16 as measured through Vulkan's cooperative matrices, the rest from the data sheet.
+PEAK_TFLOPS = {"fp16": 618.0, "fp32": 67.0, NO_MATRIX: 134.0}
 # An empty dispatch that waits for the one before.
 STEP_US = 2.0
 
@@ -67,7 +68,7 @@ def ratio_table(networks: dict[str, Record], runtime: str) -> str:
             for name in members
             if name in networks
         }
-        if not ratios:
+        if not any(any(row) for row in ratios.values()):
             continue
         rows += [[name, *(number(r, ".2f") for r in row)] for name, row in ratios.items()]
         columns = [[r for r in column if r] for column in zip(*ratios.values(), strict=True)]
@@ -77,7 +78,53 @@ def ratio_table(networks: dict[str, Record], runtime: str) -> str:
         ]
         rows.append([f"**{suite}: geometric mean**", *means])
         rows.append([f"**{suite}: worst**", *(f"**{min(c):.2f}**" if c else "" for c in columns)])
-    return table(f"Speed-up of {runtime}", ["network", *(rival.title for rival in RIVALS)], rows)
+    header = ["network", *(rival.title for rival in RIVALS)]
+    return table(f"Speed-up of {runtime}", header, rows) if rows else ""
+
+
+def goal_table(modes: dict[str, dict[str, Record]]) -> str:
+    def against(value: float, least: float | None) -> str:
+        return f"{value:.2f}" + (f" (must {least:g})" if least else "")
+
+    rows = []
+    for name, goal in GOALS.items():
+        suite, networks = SUITES[goal.suite], modes.get(goal.mode, {})
+        ours = goal.runtimes[0]
+        for target in goal.targets:
+            ratios = {
+                member: ratio
+                for member in suite
+                if member in networks and (ratio := target.rival.speed_up(networks[member], ours))
+            }
+            if not ratios:
+                continue
+            mean, worst = geometric_mean(ratios.values()), min(ratios, key=ratios.__getitem__)
+            holds = mean >= (target.mean or 0) and ratios[worst] >= (target.each or 0)
+            whole = len(ratios) == len(suite)
+            rows.append(
+                [
+                    name,
+                    target.rival.title,
+                    f"{len(ratios)} of {len(suite)}",
+                    against(mean, target.mean),
+                    f"{worst}: {against(ratios[worst], target.each)}",
+                    number(target.aim, "g"),
+                    ("met" if whole else "incomplete") if holds else "missed",
+                ]
+            )
+    header = ["goal", "against", "networks", "geometric mean", "worst", "aim", "verdict"]
+    return table("Goals", header, rows) if rows else ""
+
+
+def ablation_table(networks: dict[str, Record]) -> str:
+    columns = [name for name in ABLATIONS if name in runtimes_of(networks)]
+    rivals = [Rival(name, [name], "device_us") for name in columns]
+    gains = {name: [rival.speed_up(n, "nnc") for rival in rivals] for name, n in networks.items()}
+    known = [list(filter(None, column)) for column in zip(*gains.values(), strict=True)]
+    gains["**geometric mean**"] = [geometric_mean(each) if each else None for each in known]
+    rows = [[name, *(number(gain, ".2f") for gain in row)] for name, row in gains.items()]
+    title = "Ablation: time on the device over that of nnc"
+    return table(title, ["network", *columns], rows) if columns else ""
 
 
 def floor_table(
@@ -112,6 +159,8 @@ def notes(networks: dict[str, Record]) -> str:
         facts = {
             str(r[key]): None for key in ("version", "device") for r in results.values() if key in r
         }
+        if all(r.get("matrix_units") is False for r in results.values()):
+            facts["without matrix units"] = None
         lines.append(f"- {', '.join([runtime, *facts])}")
         problems: dict[str, list[str]] = {}
         for name, result in results.items():
@@ -122,37 +171,42 @@ def notes(networks: dict[str, Record]) -> str:
     return "\n".join(["### Runtimes, and what they could not run\n", *lines])
 
 
-def merge(files: list[Path]) -> tuple[str, dict[str, Record]]:
-    runs = [json.loads(file.read_text()) for file in files]
-    if len({run["precision"] for run in runs}) > 1:
-        raise SystemExit("error: these results are of different precisions; report each apart")
-    merged: dict[str, Record] = {}
-    for run in runs:
-        for name, network in run["networks"].items():
-            old = merged.get(name, {"runtimes": {}})
-            merged[name] = old | network | {"runtimes": old["runtimes"] | network["runtimes"]}
-    return runs[0]["precision"], {name: merged[name] for name in NETWORKS if name in merged}
+def merge(files: list[Path]) -> dict[str, dict[str, Record]]:
+    """The networks of each mode."""
+    modes: dict[str, dict[str, Record]] = {}
+    for file in files:
+        for mode, networks in json.loads(file.read_text()).items():
+            merged = modes.setdefault(mode, {})
+            for name, network in networks.items():
+                old = merged.get(name, {"runtimes": {}})
+                merged[name] = old | network | {"runtimes": old["runtimes"] | network["runtimes"]}
+    return {mode: {n: found[n] for n in NETWORKS if n in found} for mode, found in modes.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.report", description=__doc__)
     parser.add_argument("results", nargs="+", type=Path, help="later files override earlier ones")
-    parser.add_argument("--chart", type=Path, help="the SVG file to write")
+    parser.add_argument("--chart", type=Path, help="the SVG file to write, of the first precision")
     parser.add_argument("--runtime", default="nnc", help="the variant in the chart and the floors")
     parser.add_argument("--tflops", type=float, help="the GPU's peak; default: an H200's")
     parser.add_argument("--bandwidth", type=float, default=3.9, help="TB/s; default: an H200's")
     arguments = parser.parse_args()
-    precision, networks = merge(arguments.results)
-    tflops = arguments.tflops or PEAK_TFLOPS[precision]
-    sections = [
-        *(ratio_table(networks, name) for name in runtimes_of(networks) if kind_of(name) == "nnc"),
-        *(time_table(networks, figure) for figure in FIGURES),
-        floor_table(networks, arguments.runtime, precision, tflops, arguments.bandwidth),
-        notes(networks),
-    ]
-    print("\n\n".join(filter(None, sections)))
+    modes, sections = merge(arguments.results), []
+    for mode, networks in modes.items():
+        precision = precision_of(mode)
+        tflops = arguments.tflops or PEAK_TFLOPS[mode]
+        ours = [name for name in runtimes_of(networks) if kind_of(name) == "nnc"]
+        sections += [
+            f"## {mode}",
+            *(ratio_table(networks, name) for name in ours if name not in ABLATIONS),
+            *(time_table(networks, figure) for figure in FIGURES),
+            floor_table(networks, arguments.runtime, precision, tflops, arguments.bandwidth),
+            notes(networks),
+            ablation_table(networks),
+        ]
+    print("\n\n".join(filter(None, [*sections, goal_table(modes)])))
     if arguments.chart:
-        arguments.chart.write_text(chart.draw(networks, arguments.runtime))
+        arguments.chart.write_text(chart.draw(next(iter(modes.values())), arguments.runtime))
 
 
 if __name__ == "__main__":

@@ -1,23 +1,29 @@
-"""Prepares many jobs at once, and then times them one by one on an otherwise idle GPU."""
+"""Prepares many jobs at once, and then times them one by one on an otherwise idle machine."""
 
 import hashlib
-import json
 import shutil
 import time
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
 from .job import Job, Record
-from .runtimes import WAVES, kind_of
+from .runtimes import kind_of
+from .steps import STEPS, product_of, steps_before
+from .suites import NETWORKS
 from .worker import JobFailed, Worker
 
 TIMING_TIMEOUT = 60
+# A peer's process stays loaded until it has been timed, so this bounds the memory in use.
+MOST_PEERS_LOADED = 30
+# What takes longest to prepare, or has others waiting for it, starts first.
+PRIORITIES = ["torch-compile", *STEPS, "iree", "ncnn", "webgpu", "torch", "nnc"]
 
 
 def network_folder(work: Path, network: str) -> Path:
     """A network's folder, emptied if other code filled it."""
-    sources = [Path(__file__).with_name(f"{name}.py") for name in ("networks", "weights", "export")]
+    here = Path(__file__).parent
+    sources = sorted(file for part in ("networks", "steps") for file in here.glob(f"{part}/*.py"))
     digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
     stamp = work / network / "version"
     if stamp.exists() and stamp.read_text() != digest:
@@ -27,60 +33,77 @@ def network_folder(work: Path, network: str) -> Path:
     return stamp.parent
 
 
+def waves(jobs: list[Job]) -> Iterator[list[Job]]:
+    """Runs of jobs that are prepared together. Each has one mode."""
+    wave: list[Job] = []
+    for job in jobs:
+        peers = sum(kind_of(each.runtime) != "nnc" for each in (*wave, job))
+        if wave and (job.mode != wave[0].mode or peers > MOST_PEERS_LOADED):
+            yield wave
+            wave = []
+        wave.append(job)
+    yield wave
+
+
 class Scheduler:
     def __init__(self, processes: int, timeout: float) -> None:
         self.pool = ThreadPoolExecutor(processes)
-        self.timeout = timeout
-        self.workers: list[Worker] = []
-        self.exports: dict[str, Future[Record]] = {}
+        self.processes, self.timeout = processes, timeout
+        self.workers: dict[Job, Worker] = {}
+        # Of each job or step that is prepared: the seconds that it took, or why it failed.
+        self.prepared: dict[Job, Future[float]] = {}
 
     def close(self) -> None:
         self.pool.shutdown(wait=False, cancel_futures=True)
-        for worker in self.workers:
+        for worker in list(self.workers.values()):
             worker.stop()
 
-    def start_export(self, job: Job) -> None:
-        """Call this before `run`: the pool works in order, and jobs wait for their exports."""
-        self.exports[job.network] = self.pool.submit(self._export, job)
+    def run(self, jobs: list[Job], exports: list[Job]) -> Iterator[tuple[Job, Record]]:
+        # All conversions go with the first wave, whose long jobs would leave cores idle.
+        steps = exports + [step for job in jobs for step in steps_before(job)]
+        for wave in waves(jobs):
+            self.prepare({*steps, *wave} - self.prepared.keys())
+            for job in wave:
+                yield job, self._measure(job)
 
-    def run(self, jobs: list[Job], finished: Callable[[Job, Record], None]) -> None:
-        for wave in WAVES:
-            chosen = [job for kind in wave for job in jobs if kind_of(job.runtime) == kind]
-            prepared = [(job, self.pool.submit(self._prepare, job)) for job in chosen]
-            for _, future in prepared:
-                future.exception()
-            for job, future in prepared:
-                finished(job, self._measure(future))
+    def prepare(self, jobs: set[Job]) -> None:
+        """Each starts once its steps are done, so they must be among these or prepared already."""
+        pending = sorted(
+            jobs, key=lambda j: (PRIORITIES.index(kind_of(j.runtime)), NETWORKS.index(j.network))
+        )
+        running: dict[Future[float], Job] = {}
+        while pending or running:
+            ready = [job for job in pending if self.prepared.keys() >= set(steps_before(job))]
+            for job in ready[: self.processes - len(running)]:
+                pending.remove(job)
+                running[self.pool.submit(self._prepare_one, job)] = job
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                self.prepared[running.pop(future)] = future
 
-    def _start(self, job: Job) -> Worker:
-        worker = Worker(job)
-        self.workers.append(worker)
+    def _prepare_one(self, job: Job) -> float:
+        for step in steps_before(job):
+            if error := self.prepared[step].exception():
+                raise JobFailed(f"the step '{step.runtime}' failed: {error}")
+        is_step, start = job.runtime in STEPS, time.monotonic()
+        if is_step and product_of(job).exists():
+            return 0
+        worker = self.workers[job] = Worker(job)
         try:
             worker.ask(job, self.timeout)
         except JobFailed:
             worker.stop()
             raise
-        return worker
+        if is_step:
+            worker.stop()
+        return round(time.monotonic() - start, 1)
 
-    def _export(self, job: Job) -> Record:
-        if not job.facts_file.exists():
-            try:
-                self._start(job).stop()
-            except JobFailed as error:
-                raise JobFailed(f"the export failed: {error}") from None
-        return json.loads(job.facts_file.read_text())
-
-    def _prepare(self, job: Job) -> tuple[Worker, float]:
-        self.exports[job.network].result()
-        start = time.monotonic()
-        return self._start(job), time.monotonic() - start
-
-    def _measure(self, prepared: Future[tuple[Worker, float]]) -> Record:
+    def _measure(self, job: Job) -> Record:
         try:
-            worker, seconds = prepared.result()
+            self.prepared[job].result()
+            seconds = {j.runtime: self.prepared[j].result() for j in (*steps_before(job), job)}
             try:
-                return worker.ask(None, TIMING_TIMEOUT) | {"prepare_s": round(seconds, 1)}
+                return self.workers[job].ask(None, TIMING_TIMEOUT) | {"prepare_s": seconds}
             finally:
-                worker.stop()
+                self.workers[job].stop()
         except JobFailed as error:
             return {"status": "failed", "reason": str(error)}

@@ -1,4 +1,4 @@
-"""The names of the networks, which networks.py builds."""
+"""The names of the networks, which the package `networks` builds."""
 
 SUITES = {
     "convolutional": [
@@ -13,8 +13,20 @@ SUITES = {
         "pix2pix",
         "resnet50_batch32",
     ],
-    # No kernel or cost model is fitted to these.
+    # No kernel or cost model is fitted to this suite or the next.
     "held-out": ["ssdlite", "deeplabv3", "densenet121", "regnet_y_800mf"],
+    "unseen": [
+        "convnext_tiny",
+        "inception_v3",
+        "mobilenet_v3_small",
+        "efficientnet_v2_s",
+        "resnext50_32x4d",
+        "unet",
+        "grid_detector",
+        "style_transfer",
+        "vocoder",
+        "keyword_spotter",
+    ],
     "transformers": ["vit_b_16", "minilm_l6", "whisper_tiny_encoder"],
 }
 

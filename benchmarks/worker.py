@@ -13,8 +13,10 @@ import traceback
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 
-from .job import Job, Record
-from .runtimes import module_of
+from .job import NO_MATRIX, Job, Record
+from .no_matrix import hide_matrix_units
+from .runtimes import kind_of, module_of
+from .steps import STEPS
 from .timing import describe
 
 # The defaults are one thread per core in every process, of which many run at once.
@@ -69,14 +71,23 @@ class Worker:
 def serve(pipe: Connection) -> None:
     job = pipe.recv()
     try:
-        if job.runtime == "export":
-            importlib.import_module(".export", __package__).export(job)
+        if job.runtime in STEPS:
+            importlib.import_module(f".steps.{job.runtime}", __package__).run(job)
             pipe.send({})
             return
+        layer = hide_matrix_units(job.scratch) if job.mode == NO_MATRIX else None
         measure = module_of(job.runtime).prepare(job)
+        facts = {}
+        # nnc runs in other processes, and states what its program needs.
+        if layer and kind_of(job.runtime) != "nnc":
+            if not layer.devicesWithoutMatrixUnits():
+                raise RuntimeError(
+                    "its matrix units are not off: it made no device through the layer"
+                )
+            facts["matrix_units"] = False
         pipe.send({})
         pipe.recv()
-        pipe.send(measure())
+        pipe.send(measure() | facts)
     except Exception as error:
         traceback.print_exc()
         pipe.send(describe(error))

@@ -10,11 +10,12 @@ import onnx
 
 from benchmarks import chart, report
 from benchmarks.schedule import network_folder
+from benchmarks.suites import SUITES
 from benchmarks.sweep.report import against_floor
 from harness import ROOT, make_model, noise, reference, validated
 
 
-def benchmark(work, runtimes, fault=1.0):
+def benchmark(work, runtimes, fault=1.0, mode="fp16"):
     """Runs the benchmark with one small convolution in the place of an exported network."""
     folder = network_folder(work, "resnet18")
     graph = "g (float[1,3,8,8] input) => (float[1,4,6,6] output0) { output0 = Conv(input, w) }"
@@ -23,15 +24,15 @@ def benchmark(work, runtimes, fault=1.0):
     np.save(folder / "input.npy", x)
     np.savez(folder / "expected.npz", output0=reference(model, {"input": x})["output0"] * fault)
     (folder / "facts.json").write_text('{"flops": 7776, "values_moved": 444}')
-    flags = ["--work", work, "--networks", "resnet18", "--runtimes", *runtimes]
+    flags = ["--work", work, "--networks", "resnet18", "--precision", mode, "--runtimes", *runtimes]
     status = subprocess.run([sys.executable, "-m", "benchmarks", *flags], cwd=ROOT).returncode
     results = json.loads((work / "results.json").read_text())
-    return status, results["networks"]["resnet18"]["runtimes"]
+    return status, results[mode]["resnet18"]["runtimes"]
 
 
 def test_a_missing_peer_does_not_stop_the_run(tmp_path):
     status, results = benchmark(tmp_path, ["ncnn", "nnc", "nnc-half-io"])
-    assert "No module named 'ncnn'" in results["ncnn"]["reason"]
+    assert "pnnx, which converts models for ncnn, is not installed" in results["ncnn"]["reason"]
     for name in ("nnc", "nnc-half-io"):
         assert results[name]["status"] == "ok", results[name]
         assert report.FIGURES.keys() <= results[name].keys()
@@ -41,6 +42,36 @@ def test_a_missing_peer_does_not_stop_the_run(tmp_path):
 def test_a_wrong_output_fails_the_run(tmp_path):
     status, results = benchmark(tmp_path, ["nnc"], fault=1.05)
     assert (status, results["nnc"]["status"]) == (1, "wrong")
+
+
+def test_the_layer_hides_the_matrix_units(tmp_path):
+    script = """if True:
+        import sys, nnc
+        from benchmarks import job, no_matrix
+        print(job.call("nnc", "devices", "-profile", "native"), end=",")
+        layer = no_matrix.hide_matrix_units(job.Path(sys.argv[1]))
+        print(job.call("nnc", "devices", "-profile", "native"), end=",")
+        nnc.Device()
+        print(layer.devicesWithoutMatrixUnits())"""
+    output = subprocess.check_output([sys.executable, "-c", script, tmp_path], cwd=ROOT, text=True)
+    before, after, devices = json.loads(f"[{output}]")
+    assert before["matrix"] and (after["matrix"], devices) == (None, 1)
+
+
+def test_a_goal_needs_its_mean_its_worst_and_every_network():
+    def verdict(*peer_times):
+        def network(time):
+            times = {"nnc": 100, "ncnn": time}
+            return {
+                "runtimes": {r: {"status": "ok", "host_to_host_us": t} for r, t in times.items()}
+            }
+
+        networks = dict(zip(SUITES["convolutional"], map(network, peer_times), strict=False))
+        return report.goal_table({"fp32": networks}).split()[-2]
+
+    assert verdict(*[250] * 9, 130) == "met"
+    assert verdict(*[250] * 9, 110) == verdict(*[190] * 10) == "missed"
+    assert verdict(*[250] * 9) == "incomplete"
 
 
 def test_ratios_compare_like_with_like_and_ignore_wrong_results():

@@ -5,7 +5,6 @@ from types import ModuleType
 
 MODULES = {
     "nnc": "nnc",
-    "nnc-half-io": "nnc",
     "ncnn": "ncnn",
     "webgpu": "webgpu",
     "iree": "iree",
@@ -13,13 +12,17 @@ MODULES = {
     "torch-compile": "pytorch",
 }
 
-DEFAULT_RUNTIMES = [name for name in MODULES if name != "nnc-half-io"]
+# nnc with one of its methods switched off, by these changes to the profile `desktop`.
+ABLATIONS: dict[str, dict[str, bool | float]] = {
+    "nnc-no-winograd": {"winograd": False},
+    "nnc-no-nc4hw4": {"block_channels": False},
+    "nnc-always-grid": {"precise_ratio": 1e9},
+    "nnc-always-linear": {"precise_ratio": 1e-9},
+}
+
+RUNTIMES = [*MODULES, "nnc-half-io", "nnc-portable", *ABLATIONS]
 
 VULKAN_PEERS = ["ncnn", "webgpu", "iree"]
-
-# A wave's processes stay loaded until each has been timed, so waves bound the memory in use.
-# Within a wave, the slowest to prepare comes first.
-WAVES = [["nnc"], ["ncnn", "webgpu"], ["torch-compile", "torch"], ["iree"]]
 
 
 def kind_of(runtime: str) -> str:

@@ -11,7 +11,6 @@ from iree.compiler.tools.binaries import find_tool
 from ..job import Job, Record, call
 from ..matching import Array
 from ..timing import Setup, contest, wall_clock
-from .half import onnx_file
 
 # IREE compiles for a named architecture; its default assumes little more than a phone.
 TARGETS = {"NVIDIA": "ampere", "Radeon": "rdna3"}
@@ -36,7 +35,7 @@ def _read_back(device: iree.runtime.HalDevice, array: iree.runtime.DeviceArray) 
 def _load(job: Job, device_name: str, precision: str) -> Setup:
     source, program = (job.scratch / f"{precision}.{suffix}" for suffix in ("mlir", "vmfb"))
     importer = "iree.compiler.tools.import_onnx"
-    call(sys.executable, "-m", importer, onnx_file(job, precision), "-o", source)
+    call(sys.executable, "-m", importer, job.onnx_in_precision[precision], "-o", source)
     target = [f"--iree-vulkan-target={t}" for name, t in TARGETS.items() if name in device_name]
     flags = ["--iree-hal-target-device=vulkan", "--iree-opt-level=O3", *target]
     call(find_tool("iree-compile"), source, "-o", program, *flags)

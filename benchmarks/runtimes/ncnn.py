@@ -1,6 +1,5 @@
 """ncnn's Vulkan back end, on the model that its own converter makes from TorchScript."""
 
-import importlib.util
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import ncnn
 import numpy as np
 
-from ..job import Job, Record, call
+from ..job import Job, Record
 from ..matching import Array
 from ..timing import Setup, contest, wall_clock
 
@@ -34,26 +33,10 @@ SETTINGS = {
 }
 
 
-def convert(job: Job) -> Path:
-    """Returns the .param file, beside which lies the .bin."""
-    param = job.scratch / "model.ncnn.param"
-    if (job.scratch / "converted").exists():
-        return param
-    import torch
-
-    from ..networks import build
-
-    package = importlib.util.find_spec("pnnx")
-    if package is None or package.origin is None:
-        raise ModuleNotFoundError("pnnx, which converts models for ncnn, is not installed")
-    torch.backends.mha.set_fastpath_enabled(False)
-    model, x = build(job.network)
-    torch.jit.trace(model, x, check_trace=False).save(job.scratch / "model.pt")
-    shape = f"[{','.join(map(str, x.shape))}]{'f32' if x.is_floating_point() else 'i64'}"
-    pnnx = Path(package.origin).with_name("pnnx")
-    call(pnnx, "model.pt", f"inputshape={shape}", "fp16=0", cwd=job.scratch)
-    (job.scratch / "converted").touch()
-    return param
+def _suits_winograd(param: Path) -> bool:
+    """Whether it has a 3x3 convolution with no stride, by the keys of ncnn's layers."""
+    layers = [line.split() for line in param.read_text().splitlines()]
+    return any(words[0] == "Convolution" and {"1=3", "3=1"} <= set(words) for words in layers)
 
 
 def _load(param: Path, options: dict[str, bool]) -> ncnn.Net:
@@ -69,14 +52,18 @@ def _load(param: Path, options: dict[str, bool]) -> ncnn.Net:
 
 
 def prepare(job: Job) -> Callable[[], Record]:
-    param = convert(job)
+    param = job.ncnn_file
     if ncnn.get_gpu_count() == 0:
         raise RuntimeError("ncnn sees no Vulkan device")
     array = job.input()
     array = array.astype(np.int32) if array.dtype == np.int64 else array
     x = ncnn.Mat(array, batch_index=0).clone()
     pool = ncnn.PoolAllocator()
-    settings = SETTINGS[job.precision]
+    settings = {
+        name: options
+        for name, options in SETTINGS[job.precision].items()
+        if options.keys() == STORAGE.keys() or _suits_winograd(param)
+    }
     nets: dict[str, ncnn.Net] = {}
     output_names = [f"out{index}" for index in range(len(job.expected()))]
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..job import Job, Record, call
+from ..job import NO_MATRIX, Job, Record, call
+from . import ABLATIONS
 
 
 def _with_half_io(job: Job) -> tuple[Path, Path]:
@@ -36,11 +37,25 @@ def _with_half_io(job: Job) -> tuple[Path, Path]:
     return job.scratch / "model.onnx", job.scratch / "input.npy"
 
 
+def _device_flags(job: Job) -> list[str]:
+    if job.runtime == "nnc-portable":
+        return ["-device", "portable"]
+    changes: Record = ABLATIONS.get(job.runtime, {}).copy()
+    if job.mode == NO_MATRIX and "-device" not in job.flags:
+        changes["matrix"] = None
+    if not changes:
+        return []
+    file = job.scratch / "profile.json"
+    file.write_text(json.dumps(json.loads(call("nnc", "devices", "-profile", "desktop")) | changes))
+    return ["-device", str(file)]
+
+
 def prepare(job: Job) -> Callable[[], Record]:
     half_io = job.runtime.endswith("half-io")
     model, x = _with_half_io(job) if half_io else (job.onnx_file, job.input_file)
     program = job.scratch / "model.nnc"
-    call("nnc", "compile", model, "-o", program, "-precision", job.precision, *job.flags)
+    flags = [*_device_flags(job), *job.flags]
+    call("nnc", "compile", model, "-o", program, "-precision", job.precision, *flags)
     facts = json.loads(call("nnc", "inspect", program, "-json"))
     # This run fills the driver's shader cache while other jobs prepare.
     arguments = (program, "-json", "-input", f"input={x}", "-output-dir", job.scratch)
@@ -56,7 +71,8 @@ def prepare(job: Job) -> Callable[[], Record]:
         return {
             **timings,
             **job.judge([np.load(file) for file in files]),
-            "settings": " ".join(job.flags),
+            "settings": " ".join(flags),
+            "matrix_units": facts["needs"]["matrix"] is not None,
             "dispatch_count": len(facts["dispatches"]),
             "arena_bytes": facts["arena_bytes"],
             "live_bytes": facts["live_bytes"],

@@ -1,6 +1,7 @@
 """ONNX Runtime's WebGPU plug-in, which runs on Vulkan through Dawn."""
 
 import os
+import traceback
 from collections.abc import Callable
 from functools import partial
 
@@ -10,7 +11,6 @@ import onnxruntime_ep_webgpu as plugin
 from ..job import Job, Record
 from ..matching import Array
 from ..timing import Setup, contest, wall_clock
-from .half import onnx_file
 
 FASTEST = {"validationMode": "disabled", "enableRobustness": "0", "enableInt64": "1"}
 
@@ -24,7 +24,7 @@ def _load(job: Job, precision: str, capture: bool, **choices: str) -> Setup:
     options.intra_op_num_threads = 1
     choices["enableGraphCapture"] = str(int(capture))
     options.add_provider_for_devices(devices[:1], FASTEST | choices)
-    file = onnx_file(job, precision)
+    file = job.onnx_in_precision[precision]
     session = onnxruntime.InferenceSession(file, options, enable_fallback=False)
     if plugin.get_ep_name() not in session.get_providers():
         raise RuntimeError("ONNX Runtime fell back to the CPU")
@@ -50,21 +50,25 @@ def _load(job: Job, precision: str, capture: bool, **choices: str) -> Setup:
     return Setup(run, {"host_to_host_us": wall_clock(run)})
 
 
+def _load_best(job: Job, precision: str, **choices: str) -> Setup:
+    """A captured graph is always faster, but cannot hold a node that runs on the CPU."""
+    try:
+        return _load(job, precision, True, **choices)
+    except Exception:
+        traceback.print_exc()
+        return _load(job, precision, False, **choices)
+
+
 def prepare(job: Job) -> Callable[[], Record]:
     # ONNX Runtime lists GPUs from sysfs, which a virtual machine may lack. Dawn still picks one.
     os.environ.setdefault("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1")
     onnxruntime.register_execution_provider_library("webgpu", plugin.get_library_path())
-    loaders: dict[str, Callable[[], Setup]] = {
-        f"{job.precision}, captured": partial(_load, job, job.precision, True),
-        f"{job.precision}, captured, NCHW": partial(
-            _load, job, job.precision, True, preferredLayout="NCHW"
-        ),
-        job.precision: partial(_load, job, job.precision, False),
-    }
+    # Its other layout, NCHW, has never been the fastest.
+    loaders: dict[str, Callable[[], Setup]] = {"fp32": partial(_load_best, job, "fp32")}
     if job.precision == "fp16":
         # Dawn lacks fp16 on some drivers, and sums in fp16 may miss the tolerance.
-        loaders["fp16, captured, fp32 sums"] = partial(
-            _load, job, "fp16", True, enableMatmulFp32Accumulation="1"
+        loaders["fp16"] = partial(_load_best, job, "fp16")
+        loaders["fp16, fp32 sums"] = partial(
+            _load_best, job, "fp16", enableMatmulFp32Accumulation="1"
         )
-        loaders["fp32, captured"] = partial(_load, job, "fp32", True)
     return contest(job, loaders, version=onnxruntime.__version__)

@@ -47,7 +47,7 @@ def scaled(factor: float, length: int) -> int:
 
 
 def all_cases(scale: float) -> dict[str, tuple[Case, str]]:
-    cases = {}
+    cases: dict[str, tuple[Case, str]] = {}
     for family in streaming.FAMILIES + products.FAMILIES:
         # A streaming case moves as many bytes in fp16 as in fp32.
         half_scale = 2 * scale if family in streaming.FAMILIES else scale

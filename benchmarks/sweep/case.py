@@ -36,7 +36,7 @@ class Input:
         if self.distinct:
             return random.choice(self.limit, count, replace=False).reshape(self.shape)
         if dtype.kind == "f":
-            period = np.roll(_noise(), seed * 7919)[:count] * self.factor
+            period: Array = np.roll(_noise(), seed * 7919)[:count] * self.factor
         else:
             period = random.integers(self.limit, size=min(count, NOISE_PERIOD))
         return np.resize(period.astype(dtype), self.shape)

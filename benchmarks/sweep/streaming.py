@@ -184,7 +184,7 @@ def indexing(n: Scaled) -> Iterator[Case]:
     yield Case("scatter_nd.small", Op("ScatterND", x(1024, 768), *one))
     sums = x(rows, 1024), indices(1024, rows, 64), x(rows, 64)
     yield Case("scatter_elements.add", Op("ScatterElements", *sums, axis=1, reduction="add"))
-    yield Case("one_hot.large", Op("OneHot", indices(1000, n(65536)), 1000, np.float32([0, 1])))
+    yield Case("one_hot.large", Op("OneHot", indices(1000, n(65536)), 1000, np.array([0, 1], "f")))
 
 
 def scans(n: Scaled) -> Iterator[Case]:

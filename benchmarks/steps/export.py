@@ -1,4 +1,4 @@
-"""Writes a network's ONNX file, input, fp32 reference outputs and cost."""
+"""Writes a network's ONNX file, TorchScript, input, fp32 reference outputs and cost."""
 
 import json
 
@@ -8,8 +8,11 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
-from .job import Job
-from .networks import as_tuple, build
+from ..job import Job
+from ..networks import as_tuple, build
+
+# pnnx runs a network many times. What it makes of these suits any size, so a corner will do.
+FULLY_CONVOLUTIONAL = {"upscaler", "unet", "style_transfer"}
 
 
 def _weights_read(model: nn.Module, x: Tensor) -> int:
@@ -19,7 +22,7 @@ def _weights_read(model: nn.Module, x: Tensor) -> int:
     return sum(parameter.numel() for parameter in model.parameters()) - unread
 
 
-def export(job: Job) -> None:
+def run(job: Job) -> None:
     # The fused attention layer can be neither counted nor exported.
     torch.backends.mha.set_fastpath_enabled(False)
     model, x = build(job.network)
@@ -37,8 +40,11 @@ def export(job: Job) -> None:
         opset_version=17,
         dynamo=False,
     )
+    sample = x[..., :64, :64] if job.network in FULLY_CONVOLUTIONAL else x[:2]
+    torch.jit.trace(model, sample, check_trace=False).save(job.traced_file)
     facts = {
         "input_shape": list(x.shape),
+        "traced_shape": list(sample.shape),
         "flops": counter.get_total_flops(),
         "values_moved": _weights_read(model, x) + x.numel() + sum(y.numel() for y in outputs),
     }
