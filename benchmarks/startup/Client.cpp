@@ -1,4 +1,4 @@
-// A small application of the runtime, for `python -m benchmarks.startup`.
+// A small application of the runtime, for benchmarks.startup and benchmarks.paths.
 //
 //   nnc-client first PROGRAM INPUT OUTPUT   prints a line at the first result, and then saves it
 //   nnc-client overhead PROGRAM SECONDS     prints the median microseconds of a run in C and in C++
@@ -44,6 +44,7 @@ int main(int argc, char **argv) try {
   nnc_output to = {output.data(), output.size()};
   nnc_context *handle = context.get();
   std::vector<double> c, cpp;
+  runInCpp();
   // They take turns, so that the GPU's clocks treat both alike.
   for (double left = std::stod(argv[3]) * 1e6; c.empty() || left > 0;
        left -= c.back() + cpp.back()) {
