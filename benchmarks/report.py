@@ -117,13 +117,19 @@ def goal_table(modes: dict[str, dict[str, Record]]) -> str:
 
 
 def ablation_table(networks: dict[str, Record]) -> str:
-    columns = [name for name in ABLATIONS if name in runtimes_of(networks)]
-    rivals = [Rival(name, [name], "device_us") for name in columns]
-    gains = {name: [rival.speed_up(n, "nnc") for rival in rivals] for name, n in networks.items()}
+    columns = {
+        f"{name} over {ablation.baseline}": (Rival(name, [name], "device_us"), ablation.baseline)
+        for name, ablation in ABLATIONS.items()
+        if name in runtimes_of(networks)
+    }
+    gains = {
+        name: [rival.speed_up(network, baseline) for rival, baseline in columns.values()]
+        for name, network in networks.items()
+    }
     known = [list(filter(None, column)) for column in zip(*gains.values(), strict=True)]
     gains["**geometric mean**"] = [geometric_mean(each) if each else None for each in known]
     rows = [[name, *(number(gain, ".2f") for gain in row)] for name, row in gains.items()]
-    title = "Ablation: time on the device over that of nnc"
+    title = "Ablation: ratios of times on the device"
     return table(title, ["network", *columns], rows) if columns else ""
 
 

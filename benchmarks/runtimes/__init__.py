@@ -1,6 +1,7 @@
 """One module for each runtime, whose `prepare(job)` returns the function that times it."""
 
 import importlib
+from dataclasses import dataclass
 from types import ModuleType
 
 MODULES = {
@@ -12,12 +13,25 @@ MODULES = {
     "torch-compile": "pytorch",
 }
 
-# nnc with one of its methods switched off, by these changes to the profile `desktop`.
-ABLATIONS: dict[str, dict[str, bool | float]] = {
-    "nnc-no-winograd": {"winograd": False},
-    "nnc-no-nc4hw4": {"block_channels": False},
-    "nnc-always-grid": {"precise_ratio": 1e9},
-    "nnc-always-linear": {"precise_ratio": 1e-9},
+
+@dataclass(frozen=True)
+class Ablation:
+    """nnc with one of its methods switched off, by these changes to the profile `desktop`."""
+
+    changes: dict[str, bool | float]
+    forced: tuple[str, ...] = ()
+    baseline: str = "nnc"
+
+
+# The thread-count ratio only chooses among these, which other families often beat.
+DIRECT = ("conv.generic", "conv.1x1", "conv.precise", "conv.precise_1x1")
+
+ABLATIONS = {
+    "nnc-no-winograd": Ablation({"winograd": False}),
+    "nnc-no-nc4hw4": Ablation({"block_channels": False}),
+    "nnc-direct": Ablation({"winograd": False}, DIRECT),
+    "nnc-always-grid": Ablation({"winograd": False, "precise_ratio": 1e9}, DIRECT, "nnc-direct"),
+    "nnc-always-linear": Ablation({"winograd": False, "precise_ratio": 1e-9}, DIRECT, "nnc-direct"),
 }
 
 RUNTIMES = [*MODULES, "nnc-half-io", "nnc-portable", *ABLATIONS]

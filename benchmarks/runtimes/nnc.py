@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..job import NO_MATRIX, Job, Record, call
-from . import ABLATIONS
+from . import ABLATIONS, Ablation
 
 
 def _with_half_io(job: Job) -> tuple[Path, Path]:
@@ -40,14 +40,15 @@ def _with_half_io(job: Job) -> tuple[Path, Path]:
 def _device_flags(job: Job) -> list[str]:
     if job.runtime == "nnc-portable":
         return ["-device", "portable"]
-    changes: Record = ABLATIONS.get(job.runtime, {}).copy()
+    ablation = ABLATIONS.get(job.runtime, Ablation({}))
+    changes: Record = ablation.changes.copy()
     if job.mode == NO_MATRIX and "-device" not in job.flags:
         changes["matrix"] = None
     if not changes:
         return []
     file = job.scratch / "profile.json"
     file.write_text(json.dumps(json.loads(call("nnc", "devices", "-profile", "desktop")) | changes))
-    return ["-device", str(file)]
+    return ["-device", str(file), *(word for name in ablation.forced for word in ("-force", name))]
 
 
 def prepare(job: Job) -> Callable[[], Record]:
