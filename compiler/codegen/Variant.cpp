@@ -93,6 +93,11 @@ private:
   bool isMetal() const { return writer.target() == format::Target::Metal; }
 
   llvm::Error compile(Module &module) const {
+    if (const format::ModuleT *earlier = writer.moduleFrom(module.shader.source)) {
+      module.code = earlier->code;
+      module.entry = earlier->entry;
+      return llvm::Error::success();
+    }
     auto words = compileToSpirv(module.shader.source, /*keepNames=*/isMetal());
     if (!words)
       return words.takeError();
@@ -134,7 +139,7 @@ private:
                            << module.error;
         return error;
       }
-      module.number = writer.addModule(describe(module));
+      module.number = writer.addModule(describe(module), module.shader.source);
     }
     return success();
   }

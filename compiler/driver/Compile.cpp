@@ -6,7 +6,6 @@
 #include "compiler/driver/TuningFile.h"
 #include "compiler/file/Files.h"
 #include "compiler/profiles/Profiles.h"
-#include "dialects/kernel/Layout.h"
 #include "passes/Pipeline.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/JSON.h"
@@ -25,40 +24,50 @@ constexpr double kDesktopFlops = 1e8;
 /// uses more, another follows it, so that those GPUs keep their matrix units.
 constexpr int64_t kSmallSharedBytes = 32768;
 
-/// `desktop` where matrix units or larger limits help the graph, then `portable` where that fits.
-/// Under Metal, those roles go to the profiles of Apple's GPUs.
-std::vector<Profile> defaultProfiles(ModuleOp graph, const CompileOptions &options) {
-  bool isMetal = options.target == Target::Metal;
-  Profile desktop = llvm::cantFail(loadProfile(isMetal ? "apple-m" : "desktop"));
-  Profile portable = llvm::cantFail(loadProfile(isMetal ? "apple-a9" : "portable"));
+Profile builtin(StringRef name) { return llvm::cantFail(loadProfile(name)); }
+
+bool hasProfile(ArrayRef<Profile> profiles, StringRef name) {
+  return llvm::any_of(profiles, [&](const Profile &profile) { return profile.name == name; });
+}
+
+/// `desktop` where matrix units or larger limits help the graph, then `portable`. Under Metal,
+/// those roles go to the profiles of Apple's GPUs.
+std::vector<Profile> defaultProfiles(func::FuncOp main, Target target) {
+  // The A9's kernels stage their weights, which only slows later GPUs.
+  if (target == Target::Metal)
+    return {builtin("apple-a11"), builtin("apple-a9")};
   double flops = 0;
   bool multipliesHalves = false;
-  int64_t largest = 0;
-  graph.walk([&](Operation *op) {
-    if (!kernel::isStage(op))
-      return;
-    flops += kernel::Problem{{op}}.flops();
-    multipliesHalves |= op->hasAttr(graph::kHalfAttribute);
-    // A stage's own result is often stored only after an activation, in a narrower type.
-    largest = std::max(largest, kernel::Layout(tensorType(op->getOperand(0))).bytes());
-  });
-  FunctionType type = graph::mainOf(graph).getFunctionType();
-  for (Type tensor : llvm::concat<const Type>(type.getInputs(), type.getResults()))
-    largest = std::max(largest, kernel::Layout(cast<RankedTensorType>(tensor)).bytes());
-
-  if (largest > portable.bindingRangeBytes) {
-    llvm::errs()
-        << options.modelPath << ": warning: a tensor takes " << largest
-        << " bytes, more than every GPU can bind, so the program is for desktop GPUs only\n"
-           "  note: for other GPUs, compile for a smaller input with -tiled\n";
-    return {desktop};
-  }
-  // The A9's kernels stage their weights, which only slows later GPUs.
-  if (isMetal)
-    return {llvm::cantFail(loadProfile("apple-a11")), portable};
+  for (Operation &op : main.front())
+    if (kernel::isStage(&op)) {
+      flops += kernel::Problem{{&op}}.flops();
+      multipliesHalves |= op.hasAttr(graph::kHalfAttribute);
+    }
   if (multipliesHalves || flops >= kDesktopFlops)
-    return {desktop, portable};
-  return {portable};
+    return {builtin("desktop"), builtin("portable")};
+  return {builtin("portable")};
+}
+
+/// The profiles for one set of shapes, in order of preference.
+llvm::Expected<std::vector<Profile>>
+chooseProfiles(func::FuncOp main, const CompileOptions &options, const TuningFile &tuning) {
+  std::vector<Profile> profiles = options.profiles;
+  if (profiles.empty()) {
+    profiles = defaultProfiles(main, options.target);
+    // What was tuned goes in front, so that -tuning needs no -device.
+    for (const Profile &profile : builtinProfiles())
+      if ((options.target == Target::Vulkan || profile.appleFamily != 0) &&
+          tuning.contains(profile.name) && !hasProfile(profiles, profile.name))
+        profiles.insert(profile.name == "portable" ? profiles.end() : profiles.begin(), profile);
+  }
+  if (!tuning.empty() && llvm::none_of(profiles, [&](const Profile &profile) {
+        return tuning.contains(profile.name);
+      }))
+    return fileError(options.tuningPath,
+                     "its records are for the profile '" + tuning.begin()->first +
+                         "', which this program does not target\n  note: give -device as you did "
+                         "to `nnc tune`");
+  return profiles;
 }
 
 /// Only here are the families and their terms known, and not where a profile is read.
@@ -91,30 +100,17 @@ llvm::Error forEachVariant(const CompileOptions &options, StringRef lastGraphPha
   if (options.modelFiles)
     *options.modelFiles = (*model)->files();
 
+  const Profile large = builtin(options.target == Target::Metal ? "apple-m" : "desktop");
   kernel::SharedLayouts sharedLayouts;
   for (const ImportOptions &import : options.imports) {
     std::optional<Lowering> lowering(std::in_place, **model, options, import);
     if (llvm::Error error = lowering->runThrough(lastGraphPhase))
       return error;
-    std::vector<Profile> profiles = options.profiles;
-    if (profiles.empty()) {
-      profiles = defaultProfiles(lowering->getModule(), options);
-      // What was tuned goes in front, so that -tuning needs no -device.
-      for (const Profile &profile : builtinProfiles())
-        if ((options.target == Target::Vulkan || profile.appleFamily != 0) &&
-            tuning.contains(profile.name) &&
-            !llvm::is_contained(llvm::map_range(profiles, std::mem_fn(&Profile::name)),
-                                profile.name))
-          profiles.insert(profile.name == "portable" ? profiles.end() : profiles.begin(), profile);
-    }
-    if (!tuning.empty() && llvm::none_of(profiles, [&](const Profile &profile) {
-          return tuning.contains(profile.name);
-        }))
-      return fileError(options.tuningPath,
-                       "its records are for the profile '" + tuning.begin()->first +
-                           "', which this program does not target\n  note: give -device as you did "
-                           "to `nnc tune`");
+    std::vector<Profile> profiles;
+    if (llvm::Error error = chooseProfiles(lowering->getMain(), options, tuning).moveInto(profiles))
+      return error;
 
+    bool hasWarned = false;
     for (size_t next = 0; next < profiles.size(); ++next) {
       kernel::Selector selector(profiles[next]);
       const Profile &profile = selector.profile;
@@ -124,9 +120,23 @@ llvm::Error forEachVariant(const CompileOptions &options, StringRef lastGraphPha
         selector.records = records->second;
       if (!lowering)
         lowering.emplace(**model, options, import);
-      if (llvm::Error error = finish(*lowering, selector))
-        return error;
+      llvm::Error error = finish(*lowering, selector);
       lowering.reset();
+      // Only now is it known which tensors are stored, and in how many bytes.
+      int64_t bytes = selector.unboundBytes;
+      if (error && options.profiles.empty() && bytes > 0 && bytes <= large.bindingRangeBytes) {
+        llvm::consumeError(std::move(error));
+        if (!std::exchange(hasWarned, true))
+          llvm::errs()
+              << options.modelPath << ": warning: a tensor takes " << bytes
+              << " bytes, more than every GPU can bind, so the program is for desktop "
+                 "GPUs only\n  note: for other GPUs, compile for a smaller input with -tiled\n";
+        if (!hasProfile(profiles, large.name))
+          profiles.push_back(large);
+        continue;
+      }
+      if (error)
+        return error;
       if (options.profiles.empty() && profile.name == "desktop" &&
           selector.mostSharedBytes > kSmallSharedBytes) {
         Profile &smaller =

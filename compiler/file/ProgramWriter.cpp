@@ -3,6 +3,7 @@
 #include "compiler/file/Files.h"
 #include "runtime/format/Checksum.h"
 #include "runtime/format/Header.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <map>
@@ -29,6 +30,7 @@ struct ProgramWriter::State {
   std::unique_ptr<OutputFile> file;
   format::ProgramT program;
   std::map<Content, uint32_t> modules, weights;
+  StringMap<const format::ModuleT *> sources;
 };
 
 ProgramWriter::ProgramWriter(std::unique_ptr<State> state) : state(std::move(state)) {}
@@ -46,14 +48,19 @@ Expected<std::unique_ptr<ProgramWriter>> ProgramWriter::create(StringRef path,
 
 format::Target ProgramWriter::target() const { return state->program.target; }
 
-uint32_t ProgramWriter::addModule(format::ModuleT module) {
+uint32_t ProgramWriter::addModule(format::ModuleT module, StringRef source) {
   flatbuffers::FlatBufferBuilder packed;
   packed.Finish(format::Module::Pack(packed, &module));
   auto content = format::Checksum().add(packed.GetBufferPointer(), packed.GetSize()).wideValue();
   auto [entry, isNew] = state->modules.try_emplace(content, state->modules.size());
   if (isNew)
     state->program.modules.push_back(std::make_unique<format::ModuleT>(std::move(module)));
+  state->sources[source] = state->program.modules[entry->second].get();
   return entry->second;
+}
+
+const format::ModuleT *ProgramWriter::moduleFrom(StringRef source) const {
+  return state->sources.lookup(source);
 }
 
 uint32_t ProgramWriter::addWeights(function_ref<void(Append)> produce) {

@@ -21,7 +21,10 @@ public:
   format::Target target() const;
 
   /// Returns the index for Dispatch.module. Equal modules are stored once.
-  uint32_t addModule(format::ModuleT module);
+  uint32_t addModule(format::ModuleT module, llvm::StringRef source = {});
+  /// A module that was added with this source, which need not be compiled again; or null. Several
+  /// threads may ask at once.
+  const format::ModuleT *moduleFrom(llvm::StringRef source) const;
 
   /// Streams a blob to disk, and returns the index for a Binding in Space::Weights. Equal blobs are
   /// stored once. A blob is padded with zeros to a multiple of 16 bytes, and is never empty.

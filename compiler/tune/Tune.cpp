@@ -11,6 +11,8 @@
 #include "compiler/tune/Search.h"
 #include "compiler/verify/Difference.h"
 #include "dialects/program/Program.h"
+#include "runtime/core/Handles.h"
+#include "runtime/core/VariantChoice.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Parallel.h"
@@ -287,30 +289,37 @@ private:
   std::optional<Pacer> pacer;
 };
 
+/// What a program for the profile may need, whatever the sizes of its tensors.
+nnc_limits mostNeededBy(const Profile &profile) {
+  auto narrow = [](int64_t value) { return static_cast<uint32_t>(value); };
+  nnc_limits needs = {};
+  needs.vendor = narrow(profile.vendor);
+  needs.apple_family = narrow(profile.appleFamily);
+  needs.workgroup_threads = narrow(profile.workgroupThreads);
+  needs.shared_memory_bytes = narrow(profile.sharedMemoryBytes);
+  needs.storage_buffers = narrow(profile.storageBuffers);
+  needs.offset_alignment = narrow(profile.offsetAlignment);
+  if (profile.matrix) {
+    needs.subgroup_size = narrow(profile.subgroupSize);
+    needs.matrix_m = narrow(profile.matrix->m);
+    needs.matrix_n = narrow(profile.matrix->n);
+    needs.matrix_k = narrow(profile.matrix->k);
+  }
+  return needs;
+}
+
 /// The built-in profile for the device's vendor, or else a general one that the device can run.
-Profile builtinProfileFor(const nnc_device_info &device) {
-  Profile own = nativeProfile(device);
+Profile builtinProfileFor(const Device &device) {
   auto canRun = [&](const Profile &profile) {
-    auto shapeOf = [](const Profile &p) {
-      return p.matrix ? std::tuple(p.matrix->m, p.matrix->n, p.matrix->k, p.subgroupSize)
-                      : std::tuple<int64_t, int64_t, int64_t, int64_t>();
-    };
-    return profile.workgroupThreads <= own.workgroupThreads &&
-           profile.sharedMemoryBytes <= own.sharedMemoryBytes &&
-           profile.storageBuffers <= own.storageBuffers &&
-           profile.offsetAlignment >= own.offsetAlignment &&
-           (!profile.matrix || shapeOf(profile) == shapeOf(own));
+    return runtime::unmetNeed(mostNeededBy(profile), device.get()->device->capabilities).empty();
   };
   for (const Profile &profile : builtinProfiles())
-    if (profile.vendor != 0 && profile.vendor == device.limits.vendor && canRun(profile))
+    if (profile.vendor != 0 && canRun(profile))
       return profile;
-  if (device.limits.apple_family != 0)
-    for (const char *name : {"apple-m", "apple-a11", "apple-a9"})
-      if (Profile apple = cantFail(loadProfile(name));
-          apple.appleFamily <= device.limits.apple_family)
-        return apple;
-  Profile desktop = cantFail(loadProfile("desktop"));
-  return canRun(desktop) ? desktop : cantFail(loadProfile("portable"));
+  for (const char *name : {"apple-m", "apple-a11", "apple-a9", "desktop"})
+    if (Profile profile = cantFail(loadProfile(name)); canRun(profile))
+      return profile;
+  return cantFail(loadProfile("portable"));
 }
 
 } // namespace
@@ -331,8 +340,7 @@ Error tune(const CompileOptions &options, const TuneOptions &settings, const Dev
   if (code)
     return fileError(settings.logPath, code.message());
 
-  Profile profile =
-      options.profiles.empty() ? builtinProfileFor(device.info()) : options.profiles[0];
+  Profile profile = options.profiles.empty() ? builtinProfileFor(device) : options.profiles[0];
   progress << "Tuning the profile '" << profile.name << "' on " << device.info().name << '\n';
   Tuner tuner(options, settings, device, **model, profile, file, progress, log ? *log : nulls());
   Error error = Error::success();

@@ -1,24 +1,29 @@
 #include "passes/graph/Magnitudes.h"
 
+#include <numeric>
+
 namespace nnc::graph {
 
 Magnitudes::Magnitudes(const HostTensor &data) {
-  std::vector<double> chunk;
-  double low = INFINITY, high = 0, squares = 0;
+  // Each lane has its own statistics, so that the loop is vectorised.
+  constexpr int64_t kLanes = 256;
+  std::array<double, kLanes> chunk, low, high{}, squares{};
+  low.fill(INFINITY);
   int64_t size = data.size();
-  for (int64_t first = 0; first < size; first += std::ssize(chunk)) {
-    chunk.resize(std::min<int64_t>(size - first, 1024));
-    data.read(first, chunk);
-    for (double value : chunk)
-      if (std::isfinite(value)) {
-        low = std::min(low, std::fabs(value));
-        high = std::max(high, std::fabs(value));
-        squares += value * value;
-      }
+  for (int64_t first = 0; first < size; first += kLanes) {
+    int64_t count = std::min(size - first, kLanes);
+    data.read(first, llvm::MutableArrayRef(chunk.data(), count));
+    for (int64_t lane = 0; lane < count; ++lane) {
+      double magnitude = std::fabs(chunk[lane]), finite = magnitude < INFINITY ? magnitude : 0;
+      low[lane] = magnitude < low[lane] ? magnitude : low[lane];
+      high[lane] = finite > high[lane] ? finite : high[lane];
+      squares[lane] += finite * finite;
+    }
   }
-  smallest = low;
-  largest = high;
-  rms = std::sqrt(squares / double(std::max<int64_t>(size, 1)));
+  smallest = *llvm::min_element(low);
+  largest = *llvm::max_element(high);
+  rms = std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0) /
+                  double(std::max<int64_t>(size, 1)));
 }
 
 } // namespace nnc::graph

@@ -51,6 +51,8 @@ public:
   llvm::StringSet<> forcedInUse;
   /// The most shared memory that a chosen kernel needs.
   int64_t mostSharedBytes = 0;
+  /// The size of a tensor that stopped the compilation by exceeding the profile's binding range.
+  int64_t unboundBytes = 0;
   /// If set, sees all candidates for each new problem, best first.
   std::function<void(const Problem &, llvm::ArrayRef<Candidate>)> observe;
 

@@ -27,8 +27,8 @@ ElementsAttr constantValue(Value value) {
 
 class Scheduler {
 public:
-  Scheduler(func::FuncOp function, const Profile &profile)
-      : function(function), profile(profile), builder(function) {}
+  Scheduler(func::FuncOp function, kernel::Selector &selector)
+      : function(function), selector(selector), profile(selector.profile), builder(function) {}
 
   LogicalResult run() {
     assignSteps();
@@ -215,12 +215,15 @@ private:
     if (count > profile.storageBuffers)
       return fail("its kernel needs " + Twine(count) + " buffers", profile.storageBuffers);
     for (Operation *binding : bindings)
-      if (int64_t bytes = bytesOf(binding->getResultTypes()); bytes > profile.bindingRangeBytes)
+      if (int64_t bytes = bytesOf(binding->getResultTypes()); bytes > profile.bindingRangeBytes) {
+        selector.unboundBytes = bytes;
         return fail("a tensor takes " + Twine(bytes) + " bytes", profile.bindingRangeBytes);
+      }
     return success();
   }
 
   func::FuncOp function;
+  kernel::Selector &selector;
   const Profile &profile;
   OpBuilder builder;
   DenseMap<Operation *, int64_t> steps;
@@ -234,7 +237,7 @@ private:
 } // namespace
 
 LogicalResult schedule(func::FuncOp function, kernel::Selector &selector) {
-  return Scheduler(function, selector.profile).run();
+  return Scheduler(function, selector).run();
 }
 
 } // namespace nnc::program

@@ -47,6 +47,19 @@ def test_large_tiles_get_a_fallback_with_less_shared_memory(tmp_path):
     assert nnc_json("inspect", program, "-variant", 1)["needs"]["shared_memory_bytes"] <= 32768
 
 
+@pytest.mark.parametrize(("target", "expected"), [("vulkan", ["desktop"]), ("metal", ["apple-m"])])
+def test_a_profile_that_cannot_bind_an_inner_tensor_is_dropped(tmp_path, target, expected):
+    """The product takes 512 MiB, and is neither an output nor the input of a stage."""
+    text = """g (float[16384,1] x, float[1,8192] z, int64[2] i) => (y) {
+        b = MatMul(x, z)  y = Gather(b, i) }"""
+    onnx.save(make_model(text), tmp_path / "model.onnx")
+    warnings = nnc("compile", tmp_path / "model.onnx", "-target", target).stderr
+    assert warnings.count("for desktop GPUs only") == 1
+    assert profiles(tmp_path / "model.nnc") == expected
+    refusal = nnc("compile", tmp_path / "model.onnx", "-device", "portable", status=1).stderr
+    assert "a tensor takes 536870912 bytes" in refusal
+
+
 def test_profiles_and_shapes_share_weights(tmp_path):
     model = make_model("g (float[1,512,h,w] x) => (y) { y = Conv(x, k) }", k=noise(512, 512, 1, 1))
     shapes = ["-shape", "x=1x512x4x4", "-shape", "x=1x512x40x40"]

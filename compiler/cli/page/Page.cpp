@@ -36,7 +36,6 @@ void writeData(json::OStream &json, const runtime::ProgramFile &file, size_t ind
                const Measurements *measured) {
   const runtime::Variant &variant = file.variant(index);
   json.attribute("variant", index);
-  json.attribute("variant_count", file.summaries().size());
   writeVariant(json, file, index);
   writePeaks(json, *variant.stored, measured);
   if (measured) {

@@ -72,7 +72,8 @@ function assignLanes() {
   for (const dispatch of dispatches) {
     const isFree = (lane) => busyUntil[lane] <= dispatch.index;
     const inherited = [...dispatch.sources].map((source) => source.lane).filter(isFree);
-    let lane = inherited.length ? least(inherited, Number) : busyUntil.findIndex((_, i) => isFree(i));
+    let lane =
+      inherited.length ? least(inherited, Number) : busyUntil.findIndex((_, i) => isFree(i));
     if (lane < 0) lane = busyUntil.length;
     dispatch.lane = lane;
     busyUntil[lane] = most([dispatch, ...dispatch.readers], (each) => each.index);

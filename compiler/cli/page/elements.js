@@ -17,7 +17,7 @@ const fixed = (number, digits) =>
 const percent = (part, whole) => (whole > 0 ? `${fixed((100 * part) / whole, 1)}%` : "");
 function withUnit(number, base, units) {
   const power = Math.max(0, units.findLastIndex((_, each) => number >= base ** each));
-  return `${Number((number / base ** power).toPrecision(3))} ${units[power]}`;
+  return `${Number((number / base ** power).toPrecision(3))}\u00a0${units[power]}`;
 }
 const asTime = (microseconds) => withUnit(microseconds, 1000, ["µs", "ms", "s"]);
 const asBytes = (bytes) => withUnit(bytes, 1024, ["bytes", "KiB", "MiB", "GiB"]);
@@ -25,15 +25,16 @@ const asRate = (perMicrosecond, unit) =>
   withUnit(perMicrosecond, 1000, ["M", "G", "T", "P"].map((prefix) => `${prefix}${unit}/s`));
 
 // The slowest kernels get the colours, and the rest share grey.
-const palette =
-  ["#3b7dd8", "#e8862d", "#3aa55d", "#d1495b", "#8e6bc9", "#22a6b3", "#b5a122", "#d673b1", "#8c6246"];
+const palette = ["#3b7dd8", "#e8862d", "#3aa55d", "#d1495b", "#8e6bc9", "#22a6b3", "#b5a122",
+  "#d673b1", "#8c6246"];
 const colours = new Map(kernels.map((kernel, place) => [kernel.name, palette[place] ?? "#8a939e"]));
 const colourOf = (dispatch) => colours.get(dispatch.kernel);
 const swatch = (colour) => html("span", { class: "swatch", style: `background: ${colour}` });
 
 /** Makes an element show a dispatch's details when it is clicked. */
 const standsFor = (dispatch) => ({ "data-dispatch": dispatch.index });
-const tooltip = (dispatch, text) => svg("title", {}, `${dispatch.layer}\n${dispatch.kernel}: ${text}`);
+const tooltip = (dispatch, text) =>
+  svg("title", {}, `${dispatch.layer}\n${dispatch.kernel}: ${text}`);
 
 const textCell = (text) => html("td", { title: text }, text);
 const nameCell = (name) => html("td", { class: "name", title: name }, html("bdi", {}, name));
@@ -51,7 +52,8 @@ function table(columns, ...parts) {
 /** An empty chart. Each axis has `from`, `to`, `ticks`, a `label` for those, and a `title`. */
 function chart(across, up) {
   const [width, height, left, top, right, bottom] = [1030, 360, 100, 28, 1005, 316];
-  const scale = ({ from, to }, start, end) => (at) => start + ((at - from) / (to - from)) * (end - start);
+  const scale = ({ from, to }, start, end) => (at) =>
+    start + ((at - from) / (to - from)) * (end - start);
   const [x, y] = [scale(across, left, right), scale(up, bottom, top)];
   const text = (x, y, anchor, words) => svg("text", { x, y, "text-anchor": anchor }, words);
   const rule = (x1, y1, x2, y2) => svg("line", { class: "grid", x1, y1, x2, y2 });

@@ -5,6 +5,7 @@
 #include "dialects/graph/Evaluate.h"
 #include "dialects/graph/Parts.h"
 #include "passes/graph/Magnitudes.h"
+#include "passes/graph/Term.h"
 #include "passes/graph/precision/Exposure.h"
 
 using namespace mlir;
@@ -64,7 +65,7 @@ private:
     Value result = op->getResult(0);
     Uses found = uses.lookup(result);
     bool isKept = kept.contains(op);
-    bool isHalf = !isKept && found.allowHalf() && fitsHalf(result);
+    bool isHalf = !isKept && found.allowHalf() && fitsHalf(result) && !holdsIntegers(result);
     bool narrows = isHalf && elementTypeOf(result).isF32() && !isReturned(result);
     if (narrows && tooLarge.contains(result)) {
       plan.refusals.emplace_back(*result.user_begin(), result);
@@ -105,6 +106,11 @@ private:
       uses[operand].add(Exposure::Full);
       uses[operand].needsFp32 |= !isHalf;
     }
+  }
+
+  /// Such as the sums of a quantised product, which only a later scale brings into fp16's range.
+  static bool holdsIntegers(Value value) {
+    return static_cast<bool>(Term(value).as<arith::SIToFPOp>());
   }
 
   static bool isSoftmax(Operation *op) {

@@ -225,3 +225,22 @@ func.func @embedding(%x: tensor<4x4xf32>) -> !t {
   }
   return %2 : !t
 }
+
+// The sums of a quantised product may be of any size until they are scaled.
+// CHECK-LABEL: func @integer_sums(
+// CHECK: (tensor<4x4xi32>) -> tensor<4x4xf32>
+// CHECK: (tensor<4x4xf32>, tensor<4xf32>) -> tensor<4x4xf16>
+func.func @integer_sums(%sums: tensor<4x4xi32>, %scale: tensor<4xf32>) -> !t {
+  %0 = graph.elementwise(%sums) : (tensor<4x4xi32>) -> !t {
+  ^bb0(%a: i32):
+    %r = arith.sitofp %a : i32 to f32
+    graph.yield %r : f32
+  }
+  %1 = graph.elementwise(%0, %scale) : (!t, tensor<4xf32>) -> !t {
+  ^bb0(%a: f32, %b: f32):
+    %r = arith.mulf %a, %b : f32
+    graph.yield %r : f32
+  }
+  %2 = graph.matmul %1, %1 : (!t, !t) -> !t
+  return %2 : !t
+}
