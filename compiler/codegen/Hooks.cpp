@@ -6,6 +6,7 @@
 #include "dialects/graph/Evaluate.h"
 #include "dialects/kernel/Layout.h"
 #include "dialects/kernel/Remap.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -98,9 +99,14 @@ private:
       return pullPad(pad, indices);
     if (isa<graph::ElementwiseOp>(op))
       return applyElementwise(op, indices, DenseMap<Value, Scalar>());
+    return applyGenerate(op, indices, [&](unsigned input, ArrayRef<Index> at) {
+      return pull(op->getOperand(input), at);
+    });
+  }
+
+  Scalar applyGenerate(Operation *op, ArrayRef<Index> indices, Reader read) {
     auto arguments = llvm::map_to_vector(
         indices, [&](const Index &index) { return Scalar{code.index(index), index}; });
-    auto read = [&](unsigned input, ArrayRef<Index> at) { return pull(op->getOperand(input), at); };
     return emitBody(code, memory, op, arguments, read, isReal);
   }
 
@@ -146,21 +152,38 @@ private:
     });
   }
 
+  /// Takes a lane of the hook's parameter `value` through `ops`. Gives its place after them, and
+  /// its value in each.
+  std::pair<Element, DenseMap<Value, Scalar>> push(size_t lane, ArrayRef<Operation *> ops) {
+    Element place = hook.lanes[lane];
+    DenseMap<Value, Scalar> known = {{hook.value, {laneOfParameter(lane)}}};
+    for (size_t step = 0; step < ops.size(); ++step) {
+      Operation *op = ops[step];
+      // Fusion lets a `generate` read the pushed value only in the other lanes of its vector.
+      auto read = [&](unsigned input, ArrayRef<Index> at) {
+        Value tensor = op->getOperand(input);
+        if (!known.contains(tensor))
+          return pull(tensor, at);
+        llvm::SaveAndRestore outer(isReal);
+        return push(lane / 4 * 4 + at.back().getConstant(), ops.take_front(step)).second.at(tensor);
+      };
+      isReal = code.condition(place.bounds);
+      Scalar result = kernel::isView(op)           ? known.at(op->getOperand(0))
+                      : isa<graph::GenerateOp>(op) ? applyGenerate(op, place.indices, read)
+                                                   : applyElementwise(op, place.indices, known);
+      known[op->getResult(0)] = result;
+      if (kernel::isView(op))
+        place = kernel::destinationOf(op, place);
+    }
+    return {place, known};
+  }
+
   /// Takes the hook's parameter `value` on to `target`. Lanes that do not exist there are zero.
   std::pair<std::vector<Element>, SmallVector<Scalar>> pushLanes(Value target) {
     std::vector<Element> places;
     SmallVector<Scalar> results;
-    for (auto [lane, start] : llvm::enumerate(hook.lanes)) {
-      Element place = start;
-      DenseMap<Value, Scalar> known = {{hook.value, {laneOfParameter(lane)}}};
-      for (Operation *op : kernel::opsBetween(hook.value, target)) {
-        isReal = code.condition(place.bounds);
-        Scalar result = kernel::isView(op) ? known.at(op->getOperand(0))
-                                           : applyElementwise(op, place.indices, known);
-        known[op->getResult(0)] = result;
-        if (kernel::isView(op))
-          place = kernel::destinationOf(op, place);
-      }
+    for (size_t lane = 0; lane < hook.lanes.size(); ++lane) {
+      auto [place, known] = push(lane, kernel::opsBetween(hook.value, target));
       results.push_back(
           choose(target, code.condition(place.bounds), known.at(target), zeroOf(target)));
       places.push_back(std::move(place));

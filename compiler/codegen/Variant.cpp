@@ -175,7 +175,7 @@ private:
     case program::Space::Input:
       return {0, bytes, number, format::Space::Input, written};
     case program::Space::Output:
-      return {0, bytes, number, format::Space::Output, written};
+      return {buffer.getOffset(), bytes, number, format::Space::Output, written};
     case program::Space::Seed:
       return {0, bytes, 0, format::Space::Seed, written};
     default:

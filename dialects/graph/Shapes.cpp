@@ -303,9 +303,13 @@ FailureOr<Shape> ScatterOp::inferShape() {
     return failure();
   if (!elementTypeOf(getPositions()).isSignlessInteger(32))
     return error(*this) << "positions must be i32";
-  if (shapeOf(getPositions()) != shapeOf(getUpdates()))
-    return error(*this) << "the positions " << text(shapeOf(getPositions())) << " and the updates "
-                        << text(shapeOf(getUpdates())) << " must have the same shape";
+  ArrayRef<int64_t> input = shapeOf(getInput()), positions = shapeOf(getPositions()),
+                    updates = shapeOf(getUpdates());
+  if (input.size() != 3 || positions.size() != 3 || positions[0] != input[0] ||
+      (positions[2] != input[2] && positions[2] != 1) ||
+      updates != ArrayRef<int64_t>{input[0], positions[1], input[2]})
+    return error(*this) << "the positions " << text(positions) << " and the updates "
+                        << text(updates) << " do not fit the input " << text(input);
   return Shape(shapeOf(getInput()));
 }
 

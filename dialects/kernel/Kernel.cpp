@@ -50,6 +50,14 @@ LogicalResult GroupOp::verifyRegions() { return verifyBody(*this, getOperandType
 
 LogicalResult JoinOp::verify() {
   RankedTensorType type = tensorType(getResult());
+  if (llvm::all_of(getInputs(), [](Value input) { return shapeOf(input).size() == 1; })) {
+    int64_t elements = 0;
+    for (Value input : getInputs())
+      elements += tensorType(input).getNumElements();
+    if (elements != type.getNumElements())
+      return emitOpError("needs inputs whose elements add up to its result's");
+    return success();
+  }
   if (type.getRank() < 2 || type.getDimSize(0) != 1)
     return emitOpError("needs a batch of one");
   int64_t channels = 0;
@@ -74,7 +82,7 @@ LogicalResult PackedOp::verify() {
 
 bool isStage(Operation *op) {
   return isa<graph::ConvOp, graph::MatMulOp, graph::PoolOp, graph::ReduceOp, graph::NormalizeOp,
-             WinogradInputOp, WinogradOutputOp>(op);
+             graph::ScanOp, graph::SortOp, graph::ScatterOp, WinogradInputOp, WinogradOutputOp>(op);
 }
 
 Stages stagesOf(Block &body) {

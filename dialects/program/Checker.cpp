@@ -28,8 +28,12 @@ public:
 
   LogicalResult checkOutputs(VariantOp variant) const {
     for (auto [number, type] : llvm::enumerate(variant.getType().getResults()))
-      if (cast<ShapedType>(type).getNumElements() > 0 && !intact.contains({number, 0}))
-        return variant.emitOpError("never writes output ") << number;
+      for (Address next{number, 0}; std::cmp_less(next.second, bytesOf(type));) {
+        auto part = intact.find(next);
+        if (part == intact.end())
+          return variant.emitOpError("never writes output ") << number;
+        next = rangeOf(part->second).second;
+      }
     return success();
   }
 
@@ -50,8 +54,9 @@ private:
   };
 
   static std::pair<Address, Address> rangeOf(BufferOp buffer) {
-    Address start = buffer.getSpace() == Space::Arena ? Address(kArena, buffer.getPlace())
-                                                      : Address(buffer.getPlace(), 0);
+    Address start = buffer.getSpace() == Space::Arena
+                        ? Address(kArena, buffer.getPlace())
+                        : Address(buffer.getPlace(), buffer.getOffset());
     return {start, {start.first, start.second + bytesOf(buffer.getResultTypes())}};
   }
 

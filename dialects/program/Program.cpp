@@ -56,9 +56,15 @@ LogicalResult BufferOp::verify() {
   for (auto [number, value] : llvm::enumerate(getParts())) {
     auto part = value.getDefiningOp<BufferOp>();
     offset = isBundle ? aligned(offset) : offset;
-    if (!part || part.getNumResults() != 1 || part.getSpace() != Space::Arena ||
-        getSpace() != Space::Arena || part.getPlace() != getPlace() + offset)
-      return emitOpError("needs part ") << number << " in the arena at " << place + offset;
+    bool isInOutput = getSpace() == Space::Output;
+    bool isInPlace =
+        part && part.getNumResults() == 1 && part.getSpace() == getSpace() &&
+        (isInOutput ? part.getPlace() == getPlace() && part.getOffset() == getOffset() + offset
+                    : getSpace() == Space::Arena && part.getPlace() == getPlace() + offset);
+    if (!isInPlace)
+      return emitOpError("needs part ")
+             << number << (isInOutput ? " in the output at " : " in the arena at ")
+             << (isInOutput ? offset : place + offset);
     offset += bytesOf(value.getType());
   }
   if (offset != bytesOf(getResultTypes()))

@@ -41,8 +41,10 @@ def Program_BufferOp : Program_Op<"buffer", [HasParent<"VariantOp">]> {
   let description = [{
     One dispatch writes a buffer, unless it has `parts`. Then it is only another name for those:
     they make up its one tensor, as in a concatenation, or each of them is one of its tensors.
+    A part of an output starts `offset` bytes into it.
   }];
-  let arguments = (ins Program_Space:$space, I64Attr:$place, Variadic<AnyStaticShapeTensor>:$parts);
+  let arguments = (ins Program_Space:$space, I64Attr:$place, Variadic<AnyStaticShapeTensor>:$parts,
+                       DefaultValuedAttr<I64Attr, "0">:$offset);
   let results = (outs Variadic<AnyStaticShapeTensor>:$tensors);
   let assemblyFormat = [{
     $space $place attr-dict `:` type($tensors) (`of` $parts^ `:` type($parts))?

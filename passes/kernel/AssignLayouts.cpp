@@ -35,8 +35,9 @@ private:
   /// The type of `tensor` as the result of `join`, or as one of its parts.
   RankedTensorType typeWithin(JoinOp join, Value tensor) const {
     Type element = elementTypeOf(join);
-    return Layout::blocked(RankedTensorType::get(shapeOf(tensor), element), 1,
-                           channelBlock(element, selector.profile));
+    auto type = RankedTensorType::get(shapeOf(tensor), element);
+    bool isFlat = shapeOf(join.getOperand(0)).size() == 1;
+    return isFlat ? type : Layout::blocked(type, 1, channelBlock(element, selector.profile));
   }
 
   /// The type that a join or the model's result insists on, if `use` is one of those.
@@ -52,8 +53,8 @@ private:
   LogicalResult provide(OpOperand &use, RankedTensorType type) {
     Value value = use.get();
     // An output may be in host memory, which no kernel should read.
-    bool isInPlace =
-        isa<JoinOp>(use.getOwner()) || (value.hasOneUse() && value.getDefiningOp<GroupOp>());
+    bool isInPlace = isa<JoinOp>(use.getOwner()) ||
+                     (value.hasOneUse() && isa_and_nonnull<GroupOp, JoinOp>(value.getDefiningOp()));
     if (type.getNumElements() == 0 || (isInPlace && value.getType() == type))
       return success();
     builder.setInsertionPoint(use.getOwner());

@@ -9,6 +9,7 @@
 #include "dialects/kernel/Layout.h"
 #include "dialects/kernel/Remap.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
 #include "passes/kernel/KernelPasses.h"
 #include "passes/kernel/families/Attention.h"
 
@@ -126,6 +127,13 @@ private:
     return bindings + hasSmallConstants <= profile.storageBuffers && ops.size() <= kMostOps;
   }
 
+  /// Whether a binding can start right after `part`.
+  bool endsAligned(Value part) const {
+    return tensorType(part).getNumElements() * storageBits(elementTypeOf(part)) %
+               (8 * std::max(profile.offsetAlignment, kVectorBytes)) ==
+           0;
+  }
+
   bool join(graph::ConcatOp concat) {
     RankedTensorType type = tensorType(concat);
     if (concat.getAxis() != 1 || type.getRank() < 4 || type.getDimSize(0) != 1 ||
@@ -139,10 +147,7 @@ private:
       if (!producer || isConstant(input) || !seen.insert(producer).second ||
           elementTypeOf(input) != type.getElementType() ||
           llvm::any_of(input.getUsers(), llvm::IsaPred<JoinOp>) ||
-          (!isLast && (shapeOf(input)[1] % block != 0 ||
-                       tensorType(input).getNumElements() * storageBits(type.getElementType()) %
-                               (8 * std::max(profile.offsetAlignment, kVectorBytes)) !=
-                           0)))
+          (!isLast && (shapeOf(input)[1] % block != 0 || !endsAligned(input))))
         return false;
     }
     rewriter.setInsertionPoint(concat);
@@ -150,7 +155,26 @@ private:
     return true;
   }
 
-  /// Turns a concatenation of many inputs into a tree.
+  /// Joins the inputs in row-major order, if they follow each other there. Each is written anew.
+  bool joinFlat(graph::ConcatOp concat) {
+    RankedTensorType type = tensorType(concat);
+    // A map that kernels read is better off with its channels in blocks.
+    if ((type.getRank() >= 4 && !graph::isReturned(concat)) ||
+        ShapedType::getNumElements(type.getShape().take_front(concat.getAxis())) != 1 ||
+        !llvm::all_of(concat.getInputs().drop_back(),
+                      [&](Value part) { return endsAligned(part); }) ||
+        llvm::any_of(concat.getInputs(),
+                     [&](Value part) { return elementTypeOf(part) != type.getElementType(); }))
+      return false;
+    auto parts = llvm::map_to_vector(concat.getInputs(), [&](Value part) -> Value {
+      int64_t size = tensorType(part).getNumElements();
+      return rewriter.create<graph::ReshapeOp>(concat.getLoc(), type.clone(size), part, size);
+    });
+    rewriter.replaceOpWithNewOp<JoinOp>(concat, type, parts);
+    return true;
+  }
+
+  /// Turns a concatenation of many inputs into a tree, of which a join may save the upper levels.
   void narrow(graph::ConcatOp concat) {
     auto most = static_cast<size_t>(std::min(kMostChoices, profile.storageBuffers - 1));
     rewriter.setInsertionPoint(concat);
@@ -161,6 +185,8 @@ private:
         parts.push_back(builder.concat(ArrayRef(inputs).drop_front(first).take_front(most),
                                        static_cast<int64_t>(concat.getAxis())));
       concat.getInputsMutable().assign(parts);
+      if (joinFlat(concat))
+        return;
     }
   }
 
@@ -179,6 +205,27 @@ private:
     return stages;
   }
 
+  /// Whether `op` is a `generate` that reads the result of `ops`, a product and its epilogue, only
+  /// among each four neighbouring columns. One thread holds those.
+  static bool mixesLanes(Operation *op, const OpSet &ops) {
+    auto generate = dyn_cast<graph::GenerateOp>(op);
+    if (!generate || generate.getShape().take_back() != ArrayRef<int64_t>{4} ||
+        !isa<graph::MatMulOp>(ops.front()) || shapeOf(ops.front()->getResult(0)).back() % 4 != 0 ||
+        Attention::endingAt(ops.front()) ||
+        llvm::any_of(ops, llvm::IsaPred<graph::TransposeOp, graph::SliceOp>))
+      return false;
+    auto staysInVector = [&](graph::ReadOp read) {
+      APInt lane;
+      return !ops.contains(op->getOperand(read.getInput()).getDefiningOp()) ||
+             (llvm::equal(read.getIndices().drop_back(),
+                          generate.getBody().getArguments().drop_back()) &&
+              matchPattern(read.getIndices().back(), m_ConstantInt(&lane)) && lane.ult(4));
+    };
+    return !op->walk([&](graph::ReadOp read) {
+                return staysInVector(read) ? WalkResult::advance() : WalkResult::interrupt();
+              }).wasInterrupted();
+  }
+
   void takeEpilogue(Operation *stage) {
     OpSet ops, best;
     std::map<size_t, Operation *> waiting = {{places[stage], stage}};
@@ -186,8 +233,9 @@ private:
     while (!waiting.empty() && ops.size() < kMostOps / 2) {
       Operation *op = waiting.extract(waiting.begin()).mapped();
       // A view moves every live value, so it must be the only way on.
-      bool canFollow = isa<graph::ElementwiseOp>(op) ? shapeOf(op->getResult(0)) == shape
-                                                     : isInvertibleView(op) && waiting.empty();
+      bool canFollow = isa<graph::ElementwiseOp>(op) || mixesLanes(op, ops)
+                           ? shapeOf(op->getResult(0)) == shape
+                           : isInvertibleView(op) && waiting.empty();
       if (op != stage && (!canFollow || owners.contains(op)))
         break;
       ops.insert(op);

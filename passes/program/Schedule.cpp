@@ -66,7 +66,7 @@ public:
   }
 
 private:
-  /// Where a tensor is: an allocation of the arena, and an offset into it.
+  /// Where a tensor is: an allocation of the arena or an output, and an offset into it.
   struct Place {
     size_t allocation;
     int64_t offset;
@@ -80,7 +80,18 @@ private:
       steps[&op] = step + isa<GroupOp>(op);
     }
     for (OpOperand &result : function.front().getTerminator()->getOpOperands())
-      outputs[result.get()] = result.getOperandNumber();
+      outputs[result.get()] = {result.getOperandNumber(), 0};
+  }
+
+  /// Adds the operands of a join or bundle to the map that has its result.
+  static void placeParts(Operation &op, DenseMap<Value, Place> &known) {
+    Place place = known.at(op.getResult(0));
+    int64_t joined = 0;
+    for (auto [number, part] : llvm::enumerate(op.getOperands())) {
+      int64_t offset = isa<kernel::JoinOp>(op) ? joined : offsetOf(op.getResult(number));
+      known[part] = {place.allocation, place.offset + offset};
+      joined += bytesOf(part.getType());
+    }
   }
 
   /// Returns the arena's size, and the peak of the live tensors.
@@ -96,8 +107,11 @@ private:
         last = std::max(last, lastUses.lookup(result));
       for (Value operand : op.getOperands())
         lastUses[operand] = std::max(lastUses[operand], isa<GroupOp>(op) ? steps[&op] : last);
-      if (outputs.contains(op.getResult(0)))
+      if (outputs.contains(op.getResult(0))) {
+        if (!isa<GroupOp>(op))
+          placeParts(op, outputs);
         continue;
+      }
 
       auto [entry, isWhole] = places.try_emplace(op.getResult(0), Place{allocations.size(), 0});
       Place place = entry->second;
@@ -106,16 +120,10 @@ private:
       Allocation &allocation = allocations[place.allocation];
       allocation.first = std::min(allocation.first, steps[&op]);
       allocation.last = std::max(allocation.last, last);
-      if (isa<GroupOp>(op)) {
+      if (isa<GroupOp>(op))
         tensors.push_back({bytes, steps[&op], last});
-        continue;
-      }
-      int64_t joined = 0;
-      for (auto [number, part] : llvm::enumerate(op.getOperands())) {
-        int64_t offset = isa<kernel::JoinOp>(op) ? joined : offsetOf(op.getResult(number));
-        places[part] = {place.allocation, place.offset + offset};
-        joined += bytesOf(part.getType());
-      }
+      else
+        placeParts(op, places);
     }
     return {placeInArena(allocations, std::max(profile.offsetAlignment, kLeastAlignment)),
             peakBytes(tensors)};
@@ -132,7 +140,7 @@ private:
       if (isa<graph::SeedOp>(op))
         return {Space::Seed, 0};
       if (outputs.contains(value))
-        return {Space::Output, outputs[value]};
+        return {Space::Output, outputs[value].allocation};
       Place place = places[op->getResult(0)];
       return {Space::Arena, allocations[place.allocation].offset + place.offset};
     }();
@@ -141,7 +149,7 @@ private:
     if (isa_and_nonnull<kernel::JoinOp, kernel::BundleOp>(op))
       parts = llvm::map_to_vector(op->getOperands(), [&](Value part) { return bufferOf(part); });
     auto buffer = builder.create<BufferOp>(value.getLoc(), ValueRange(tensors).getTypes(), space,
-                                           place, parts);
+                                           place, parts, outputs.lookup(value).offset);
     for (auto [tensor, result] : llvm::zip_equal(tensors, buffer.getResults()))
       buffers[tensor] = result;
     return buffers[value];
@@ -227,7 +235,7 @@ private:
   const Profile &profile;
   OpBuilder builder;
   DenseMap<Operation *, int64_t> steps;
-  DenseMap<Value, int64_t> outputs;
+  DenseMap<Value, Place> outputs;
   std::vector<Allocation> allocations;
   DenseMap<Value, Place> places;
   DenseMap<Value, Value> buffers;

@@ -28,3 +28,26 @@ def test_max_and_min_keep_nan():
     }
     for name, actual in run_model(model, {"x": x}).items():
         np.testing.assert_array_equal(actual, expected[name], name)
+
+
+def test_nan_sorts_as_the_largest_and_zeros_tie():
+    model = make_model("""
+        g (float[3,12] x) => (most, least, last, values, order) {
+            most = ArgMax<axis = 1, keepdims = 0>(x)
+            least = ArgMin<axis = 1, keepdims = 0>(x)
+            last = ArgMax<axis = 1, keepdims = 0, select_last_index = 1>(x)
+            count = Constant<value_ints = [12]>()
+            values, order = TopK<largest = 0>(x, count)
+        }""")
+    x = noise(3, 12)
+    x[0, [2, 4, 7, 9, 10]] = np.inf, -np.nan, np.nan, -np.inf, -np.nan
+    x[1], x[2] = [-0.0, 0.0] * 6, [0.0, -0.0] * 6
+    expected = {
+        "most": [4, 0, 0],
+        "least": [4, 0, 0],
+        "last": [10, 11, 11],
+        "values": np.sort(x),
+        "order": np.argsort(x, stable=True),
+    }
+    for name, actual in run_model(model, {"x": x}).items():
+        np.testing.assert_array_equal(actual, expected[name], name)

@@ -63,18 +63,17 @@ def test_an_aligned_concat_moves_nothing(layers, check, precision):
     assert len(check(precision=precision)) == 6
 
 
-def test_sort_scan_and_scatter(layers, check):
-    x = layers.feed(layers.noise((3, 333, 2)).round(1))
-    for largest in (0, 1):
-        values = layers.node("TopK", x, layers.constant([17]), axis=1, largest=largest)
-        layers.nodes[-1].output.append(f"{values}_positions")
-        layers.outputs += layers.nodes[-1].output
-    layers.outputs.append(layers.node("CumSum", layers.input(2, 1100), layers.constant(1)))
-    for reduction in ("none", "add", "max"):
-        distinct = reduction == "none"
-        indices = layers.random.choice(90, (1, 70), replace=not distinct)
-        operands = layers.input(1, 90), layers.feed(indices), layers.input(1, 70)
-        layers.outputs.append(
-            layers.node("ScatterElements", *operands, axis=1, reduction=reduction)
-        )
-    check()
+def test_a_concat_of_many_inputs_copies_each_once(layers, check):
+    parts = [layers.input(layers.between(1, 3), 64) for _ in range(14)]
+    layers.outputs.append(layers.node("Concat", *parts, axis=0))
+    assert len(check()) <= 5
+
+
+def test_an_lstm_step_is_one_kernel(layers, check, matrix_profile, precision):
+    for batch in (1, 19):
+        weights = [layers.constant(layers.noise((1, 36, width), 0.3)) for width in (5, 9)]
+        state = layers.node("LSTM", layers.input(4, batch, 5), *weights, hidden_size=9)
+        layers.nodes[-1].output.insert(0, "")
+        layers.outputs.append(state)
+    # Besides the products, only the gates of the last step.
+    assert check(precision=precision, profile=matrix_profile).count("map.linear") == 2

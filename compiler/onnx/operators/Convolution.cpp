@@ -237,7 +237,11 @@ Items maxUnpool(Node &node) {
   Value zeros = node.fill(0, shape, elementTypeOf(x));
   Value positions =
       node.map({node.input(1)}, node.i32, [&](Scalar i) { return checkedIndex(i, sizeOf(zeros)); });
-  Value result = node.scatter(zeros, positions, x, std::nullopt);
+  node.require(shapeOf(positions) == shapeOf(x),
+               "the indices must have the shape " + describe(shapeOf(x)));
+  auto asLine = [&](Value tensor) { return node.reshape(tensor, {1, sizeOf(tensor), 1}); };
+  Value result =
+      node.reshape(node.scatter(asLine(zeros), asLine(positions), asLine(x), std::nullopt), shape);
   if (!node.has(2))
     return result;
   Shape growth = Window::perAxis(node, "'output_shape'", node.knownInts(2), rankOf(x), 0);

@@ -87,21 +87,45 @@ Items gatherBy(Node &node) {
                        [&](Indices at) { return read(data, locator.locate(at)); });
 }
 
-template <typename Locator>
-Items scatterBy(Node &node) {
-  Value data = node.input(0);
-  Value updates = node.input(2);
-  Locator locator(node);
-  node.require(Shape(shapeOf(updates)) == locator.shape,
-               "the updates must have the shape " + describe(locator.shape));
-  Value positions = node.generate(locator.shape, node.i32, [&](Indices at) {
-    return flatten(locator.locate(at), shapeOf(data));
-  });
+/// Scatters along the `count` axes of the data from `first` on, taken as one. There is one of
+/// `positions` for each update, or for each slice of the axes that follow.
+Items scatterAlong(Node &node, int64_t first, int64_t count, Value positions, Ints shapeOfUpdates) {
+  Value data = node.input(0), updates = node.input(2);
+  node.require(shapeOf(updates) == shapeOfUpdates,
+               "the updates must have the shape " + describe(shapeOfUpdates));
   StringRef mode = node.getChoice("reduction", {"none", "add", "mul", "min", "max"});
-  return node.scatter(data, positions, updates,
-                      symbolizeCombiner(mode == "add"   ? "sum"
-                                        : mode == "mul" ? "product"
-                                                        : mode));
+  if (sizeOf(updates) == 0)
+    return data;
+  Ints shape = shapeOf(data);
+  int64_t outer = product(shape.take_front(first)),
+          inner = product(shape.drop_front(first + count));
+  int64_t length = sizeOf(updates) / outer / inner;
+  Value result =
+      node.scatter(node.reshape(data, {outer, product(shape.slice(first, count)), inner}),
+                   node.reshape(positions, {outer, length, sizeOf(positions) / outer / length}),
+                   node.reshape(updates, {outer, length, inner}),
+                   symbolizeCombiner(mode == "add"   ? "sum"
+                                     : mode == "mul" ? "product"
+                                                     : mode));
+  return node.reshape(result, shape);
+}
+
+Items scatterElements(Node &node) {
+  Ints data = shapeOf(node.input(0));
+  ElementIndices locator(node);
+  if (spliced(locator.shape, locator.axis, 1, data[locator.axis]) == Shape(data))
+    return scatterAlong(node, locator.axis, 1, locator.indices, locator.shape);
+  Value positions = node.generate(locator.shape, node.i32,
+                                  [&](Indices at) { return flatten(locator.locate(at), data); });
+  return scatterAlong(node, 0, std::ssize(data), positions, locator.shape);
+}
+
+Items scatterTuples(Node &node) {
+  TupleIndices locator(node);
+  Value positions = node.generate(shapeOf(locator.indices).drop_back(), node.i32, [&](Indices at) {
+    return flatten(locator.locate(at), locator.data.take_front(locator.depth));
+  });
+  return scatterAlong(node, 0, locator.depth, positions, locator.shape);
 }
 
 Items tensorScatter(Node &node) {
@@ -210,9 +234,9 @@ Operators indexingOperators() {
       {"NonZero", nonZero, "the input must be known when compiling"},
       {"OneHot", oneHot},
       {"ReverseSequence", reverseSequence},
-      {"Scatter", scatterBy<ElementIndices>},
-      {"ScatterElements", scatterBy<ElementIndices>},
-      {"ScatterND", scatterBy<TupleIndices>},
+      {"Scatter", scatterElements},
+      {"ScatterElements", scatterElements},
+      {"ScatterND", scatterTuples},
       {"TensorScatter", tensorScatter},
       {"Trilu", triangle},
   };

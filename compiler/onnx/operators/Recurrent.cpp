@@ -50,6 +50,7 @@ struct Cell {
   ArrayRef<Activation> activations;
   /// Split where the gates need separate products. `peepholes` may be null.
   Value recurrence, lastRecurrence, lastBias, peepholes;
+  bool isLastStep = false;
 };
 
 /// The next hidden state, and cell state if there is one, from the projected input.
@@ -76,26 +77,34 @@ Values gruStep(const Cell &cell, Value input, const Values &state) {
                    })};
 }
 
+/// The four gates of each unit lie side by side, so that the product's kernel can finish the step.
 Values lstmStep(const Cell &cell, Value input, const Values &state) {
   Node &node = cell.node;
-  Value total = node.add(node.matmul(state[0], cell.recurrence, true), input);
-  auto gate = [&](int64_t number, Value memory) {
-    Value value = cell.gates(total, number);
-    if (!cell.peepholes)
-      return value;
-    return node.add(value, node.multiply(memory, cell.gates(cell.peepholes, number, 1, 0)));
+  Shape shape(shapeOf(state[0])), lanes = spliced(shape, 2, 0, 4);
+  Value total = node.reshape(node.add(node.matmul(state[0], cell.recurrence, true), input), lanes);
+  auto advance = [&](Indices at) {
+    auto gate = [&](int64_t number) { return read(total, {at[0], at[1], number}); };
+    auto open = [&](int64_t number, Scalar memory) {
+      Scalar x = gate(number);
+      if (cell.peepholes)
+        x = x + memory * read(cell.peepholes, at[1] + number * cell.size);
+      return cell.activate(0, x);
+    };
+    Scalar old = read(state[1], at.take_front(2)), admit = open(0, old);
+    Scalar keep = node.getFlag("input_forget") ? 1 - admit : open(2, old);
+    Scalar memory = keep * old + admit * cell.activate(1, gate(3));
+    return std::pair(open(1, memory) * cell.activate(2, memory, /*clipped=*/false), memory);
   };
-  Value memory = node.map({gate(0, state[1]), gate(2, state[1]), cell.gates(total, 3), state[1]},
-                          [&](Scalar i, Scalar f, Scalar candidate, Scalar old) {
-                            Scalar admit = cell.activate(0, i);
-                            Scalar keep =
-                                node.getFlag("input_forget") ? 1 - admit : cell.activate(0, f);
-                            return keep * old + admit * cell.activate(1, candidate);
-                          });
-  Value hidden = node.map({gate(1, memory), memory}, [&](Scalar o, Scalar c) {
-    return cell.activate(0, o) * cell.activate(2, c, /*clipped=*/false);
+  Type type = elementTypeOf(total);
+  // The last two states stay apart, or a reader in fp16 would put every step's memory in fp16.
+  if (cell.isLastStep)
+    return {node.generate(shape, type, [&](Indices at) { return advance(at).first; }),
+            node.generate(shape, type, [&](Indices at) { return advance(at).second; })};
+  Value both = node.generate(lanes, type, [&](Indices at) {
+    auto [hidden, memory] = advance(at);
+    return select(at[2] == 0, hidden, memory);
   });
-  return {hidden, memory};
+  return {node.pick(both, 2, 0), node.pick(both, 2, 1)};
 }
 
 struct Kind {
@@ -151,6 +160,14 @@ private:
     return node.pick(shaped(index, spliced(shape, 0, 0, directions)), 0, number);
   }
 
+  /// Weights or biases, with their rows in the order that the step wants.
+  Value inStepOrder(Value rows) {
+    if (kind.step != lstmStep)
+      return rows;
+    Value gates = node.reshape(rows, spliced(shapeOf(rows), 0, 1, {kind.gates, size}));
+    return node.reshape(swapAxes(node, gates, 0, 1), shapeOf(rows));
+  }
+
   Values firstState(int64_t number) {
     Values state;
     for (int64_t index = FirstState; index < FirstState + kind.states; ++index)
@@ -169,7 +186,7 @@ private:
     Value biases = node.has(Bias) ? part(Bias, number, {2 * width})
                                   : node.fill(0, {2 * width}, elementTypeOf(x));
     Value carried = node.sliceAxis(biases, 0, width, width);
-    cell.recurrence = part(Recurrence, number, {width, size});
+    cell.recurrence = inStepOrder(part(Recurrence, number, {width, size}));
     if (node.has(Peepholes))
       cell.peepholes = part(Peepholes, number, {3 * size});
     if (node.getFlag("linear_before_reset")) {
@@ -179,7 +196,7 @@ private:
       cell.lastRecurrence = cell.gates(cell.recurrence, 2, 1, 0);
       cell.recurrence = cell.gates(cell.recurrence, 0, 2, 0);
     }
-    return node.add(node.sliceAxis(biases, 0, 0, width), carried);
+    return inStepOrder(node.add(node.sliceAxis(biases, 0, 0, width), carried));
   }
 
   /// One direction's outputs at every step, then its last state.
@@ -187,7 +204,7 @@ private:
     size_t count = kind.activations.size();
     Cell cell{node, size, ArrayRef(activations).slice(number * count, count), {}, {}, {}, {}};
     Value bias = prepare(cell, number);
-    Value weights = part(Weights, number, {kind.gates * size, shapeOf(x)[2]});
+    Value weights = inStepOrder(part(Weights, number, {kind.gates * size, shapeOf(x)[2]}));
     Value rows = node.reshape(x, {steps * batch, shapeOf(x)[2]});
     Value projected = node.add(node.matmul(rows, weights, /*transposeRhs=*/true), bias);
 
@@ -197,6 +214,7 @@ private:
     Values outputs(steps);
     for (int64_t step = 0; step < steps; ++step) {
       int64_t time = backward ? steps - 1 - step : step;
+      cell.isLastStep = step + 1 == steps;
       Values next = kind.step(cell, node.sliceAxis(projected, 0, time * batch, batch), state);
       outputs[time] = next[0];
       if (lengths) {

@@ -110,13 +110,12 @@ Lowering cumulative(Combiner kind) {
 } // namespace
 
 Value positionOfExtreme(Node &node, Value input, Combiner kind, int64_t axis, bool last) {
-  int64_t never = last ? -1 : shapeOf(input)[axis];
-  Value candidates = node.map(
-      {input, node.reduce(input, kind, axis), node.positionsAlong(shapeOf(input), axis)}, node.i32,
-      [&](Scalar x, Scalar extreme, Scalar position) {
-        return select(x.isFloat() ? (x == extreme) | isNan(x) : x == extreme, position, never);
-      });
-  return node.reduce(candidates, last ? Combiner::Max : Combiner::Min, axis);
+  // NaN wins either way, and a sort takes it as the largest.
+  bool negates = kind == Combiner::Min && isFloat(input);
+  Value keys = negates ? node.map({input}, [](Scalar x) { return -x; }) : input;
+  Value best =
+      node.sort(last ? reverse(node, keys, axis) : keys, axis, 1, kind == Combiner::Max || negates);
+  return last ? node.map({best}, [&](Scalar i) { return shapeOf(input)[axis] - 1 - i; }) : best;
 }
 
 Value forAxisInput(Node &node, int64_t index, int64_t rank, int64_t candidates,

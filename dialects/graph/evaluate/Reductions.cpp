@@ -186,11 +186,16 @@ LogicalResult ScatterOp::evaluate(ArrayRef<HostTensor> operands, HostTensor &res
   std::optional<Combiner> kind = getKind();
   return withHostType(result, [&]<typename T>(T) -> LogicalResult {
     std::vector<T> values = readAll<T>(operands[0]), updates = readAll<T>(operands[2]);
-    for (auto [position, update] : llvm::zip(operands[1].toIntegers(), updates)) {
-      if (position < 0 || position >= result.size())
+    std::vector<int64_t> positions = operands[1].toIntegers();
+    int64_t size = result.getShape()[1], inner = result.getShape()[2];
+    int64_t count = operands[1].getShape()[1], sharing = inner / operands[1].getShape()[2];
+    for (int64_t index : llvm::seq(std::ssize(updates))) {
+      int64_t position = positions[index / sharing];
+      if (position < 0 || position >= size)
         return mlir::emitError(getLoc())
-               << "position " << position << " lies outside " << result.size() << " elements";
-      values[position] = kind ? arithmetic.combine(*kind, values[position], update) : update;
+               << "position " << position << " lies outside " << size << " elements";
+      T &value = values[(index / inner / count * size + position) * inner + index % inner];
+      value = kind ? arithmetic.combine(*kind, value, updates[index]) : updates[index];
     }
     result.write(0, values);
     return success();

@@ -7,16 +7,21 @@ using namespace mlir;
 namespace nnc::kernel {
 
 using Plan = std::unique_ptr<Planner>(const Problem &, const Profile &);
-Plan planAttention, planDense, planDirect, planFusedWinograd, planMap, planMatrix, planRows,
-    planTiled, planWindow, planWinograd;
+Plan planAttention, planDense, planDirect, planFusedWinograd, planLines, planMap, planMatrix,
+    planRows, planTiled, planWindow, planWinograd;
 
 ArrayRef<Family> families() {
-  static constexpr Family all[] = {
-      {"attention", planAttention}, {"dense", planDense},
-      {"direct", planDirect},       {"map", planMap},
-      {"matrix", planMatrix},       {"rows", planRows},
-      {"tiled", planTiled},         {"window", planWindow},
-      {"winograd", planWinograd},   {"winograd_fused", planFusedWinograd}};
+  static constexpr Family all[] = {{"attention", planAttention},
+                                   {"dense", planDense},
+                                   {"direct", planDirect},
+                                   {"lines", planLines},
+                                   {"map", planMap},
+                                   {"matrix", planMatrix},
+                                   {"rows", planRows},
+                                   {"tiled", planTiled},
+                                   {"window", planWindow},
+                                   {"winograd", planWinograd},
+                                   {"winograd_fused", planFusedWinograd}};
   return all;
 }
 

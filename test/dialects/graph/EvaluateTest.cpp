@@ -115,8 +115,8 @@ TEST_F(Evaluate, Lines) {
   EXPECT_EQ(floatsOf(b.scan(row({1, 2, 3}), Combiner::Sum, 2)), (Floats{1, 3, 6}));
   EXPECT_EQ(integersOf(b.sort(row({2, 9, 2, 1}), 2, 3, true)), (Integers{1, 0, 2}));
   EXPECT_TRUE(std::isnan(floatsOf(b.reduce(row({1, NAN, 2}), Combiner::Max, 2))[0]));
-  EXPECT_EQ(floatsOf(b.scatter(row({1, 2}), integers({1, 1}, i32), b.floats({3, 4}, 2, f32),
-                               Combiner::Sum)),
+  EXPECT_EQ(floatsOf(b.scatter(b.floats({1, 2}, {1, 2, 1}, f32), b.integers({1, 1}, {1, 2, 1}, i32),
+                               b.floats({3, 4}, {1, 2, 1}, f32), Combiner::Sum)),
             (Floats{1, 9}));
 }
 

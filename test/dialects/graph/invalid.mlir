@@ -253,7 +253,7 @@ func.func @scatter_type(%x: tensor<4xf32>, %y: tensor<4xi64>) {
 // -----
 
 func.func @scatter_shape(%x: tensor<4xf32>, %y: tensor<2xi32>) {
-  // expected-error @+1 {{must have the same shape}}
+  // expected-error @+1 {{do not fit the input}}
   %0 = graph.scatter %x, %y, %x : (tensor<4xf32>, tensor<2xi32>, tensor<4xf32>) -> tensor<*xf32>
   return
 }

@@ -235,6 +235,29 @@ program.variant () -> () attributes {input_names = [], output_names = [], arena_
 
 // -----
 
+!t = tensor<4xf32>
+// expected-error @+1 {{never writes output 0}}
+program.variant () -> tensor<8xf32> attributes {input_names = [], output_names = ["y"], arena_bytes = 0, live_bytes = 0} {
+  %a = program.buffer output 0 : !t
+  program.dispatch by <"map" as "map.linear" {}> () into %a : () -> !t {
+    %zeros = graph.constant dense<0.0> : !t
+    kernel.yield %zeros : !t
+  }
+}
+
+// -----
+
+!t = tensor<4xf32>
+!u = tensor<8xf32>
+program.variant () -> () attributes {input_names = [], output_names = [], arena_bytes = 0, live_bytes = 0} {
+  %a = program.buffer output 0 : !t
+  %c = program.buffer output 0 {offset = 32} : !t
+  // expected-error @+1 {{needs part 1 in the output at 16}}
+  %ac = program.buffer output 0 : !u of %a, %c : !t, !t
+}
+
+// -----
+
 // A bundle's tensors are aligned for binding.
 !t = tensor<4xf32>
 program.variant () -> () attributes {input_names = [], output_names = [], arena_bytes = 512, live_bytes = 0} {

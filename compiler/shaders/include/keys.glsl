@@ -1,0 +1,24 @@
+// Elements as integer keys, of which the least comes first. NaN is larger than any number, and the
+// two zeros are equal.
+
+#if WIDE
+#define KEY ivec2
+#define LAST_KEY ivec2(-1, 0x7FFFFFFF)
+#define SIGN_BIT ivec2(0, 1 << 31)
+bool isLess(KEY a, KEY b) { return WIDE_IS_LESS(a, b); }
+#else
+#define KEY int
+#define LAST_KEY 0x7FFFFFFF
+#define SIGN_BIT (1 << 31)
+bool isLess(KEY a, KEY b) { return a < b; }
+#endif
+
+KEY keyOf(SCALAR value) {
+#if FLOAT
+  int bits = floatBitsToInt(value), size = bits & 0x7FFFFFFF;
+  KEY key = size > 0x7F800000 ? 0x7F800001 : bits < 0 ? -size : size;
+#else
+  KEY key = UNSIGNED != 0 ? value ^ SIGN_BIT : value;
+#endif
+  return DESCENDING != 0 ? ~key : key;
+}

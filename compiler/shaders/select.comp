@@ -1,0 +1,69 @@
+// The positions of the first COUNT elements of each line, where that is only a few. A thread keeps
+// the best that it has seen in registers, and then the team merges its members' lists.
+#include "include/keys.glsl"
+#include "include/lines.glsl"
+
+KEY keys[COUNT];
+int positions[COUNT];
+
+#if TEAM > 1
+shared KEY teamKeys[COUNT * THREADS];
+shared int teamPositions[COUNT * THREADS];
+#endif
+
+// An element that `losesTies` saves the comparison of positions.
+void insert(KEY key, int position, const bool losesTies) {
+  UNROLL for (int place = COUNT - 1; place >= 0; --place) {
+    bool isBefore = isLess(key, keys[place]);
+    if (!losesTies)
+      isBefore = key == keys[place] ? position < positions[place] : isBefore;
+    if (place + 1 < COUNT) {
+      int next = min(place + 1, COUNT - 1);
+      keys[next] = isBefore ? keys[place] : keys[next];
+      positions[next] = isBefore ? positions[place] : positions[next];
+    }
+    keys[place] = isBefore ? key : keys[place];
+    positions[place] = isBefore ? position : positions[place];
+  }
+}
+
+void main() {
+  placeTeam(workgroupIndex());
+  UNROLL for (int place = 0; place < COUNT; ++place) {
+    keys[place] = LAST_KEY;
+    positions[place] = LENGTH;
+  }
+
+  [[dont_unroll]] for (int start = 0; start < ITEMS; start += TEAM * SPAN) {
+    VECTOR values[SPAN];
+    UNROLL for (int step = 0; step < SPAN; ++step)
+      values[step] = loadInput(line, min(start + step * TEAM + member, ITEMS - 1));
+    UNROLL for (int step = 0; step < SPAN; ++step)
+      UNROLL for (int lane = 0; lane < 4; ++lane) {
+        int position = 4 * (start + step * TEAM + member) + lane;
+        bool exists = LENGTH % (4 * TEAM * SPAN) == 0 || position < LENGTH;
+        // A thread's positions ascend, and only an integer can tie with an empty place.
+        insert(exists ? keyOf(values[step][lane]) : LAST_KEY, position, FLOAT != 0);
+      }
+  }
+
+#if TEAM > 1
+  [[dont_unroll]] for (int rest = TEAM / 2; rest > 0; rest /= 2) {
+    if (member >= rest && member < 2 * rest)
+      UNROLL for (int place = 0; place < COUNT; ++place) {
+        teamKeys[place * THREADS + threadIndex()] = keys[place];
+        teamPositions[place * THREADS + threadIndex()] = positions[place];
+      }
+    barrier();
+    if (member < rest)
+      UNROLL for (int place = 0; place < COUNT; ++place) {
+        int other = place * THREADS + threadIndex() + rest * MEMBER_STRIDE;
+        insert(teamKeys[other], teamPositions[other], false);
+      }
+  }
+#endif
+
+  if (lineExists && member == 0)
+    UNROLL for (int place = 0; place < COUNT; ++place)
+      storeOutput(line, place, positions[place]);
+}
