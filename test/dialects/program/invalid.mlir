@@ -236,13 +236,12 @@ program.variant () -> () attributes {input_names = [], output_names = [], arena_
 // -----
 
 !t = tensor<4xf32>
+#map = #kernel.choice<"map" as "map.linear" {}>
 // expected-error @+1 {{never writes output 0}}
 program.variant () -> tensor<8xf32> attributes {input_names = [], output_names = ["y"], arena_bytes = 0, live_bytes = 0} {
   %a = program.buffer output 0 : !t
-  program.dispatch by <"map" as "map.linear" {}> () into %a : () -> !t {
-    %zeros = graph.constant dense<0.0> : !t
-    kernel.yield %zeros : !t
-  }
+  %in = program.buffer input 0 : !t
+  program.dispatch by #map (%in) into %a : (!t) -> !t { ^bb0(%x: !t): kernel.yield %x : !t }
 }
 
 // -----
