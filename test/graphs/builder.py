@@ -12,7 +12,8 @@ from .model import Graph
 
 FLOATS = [np.float32] * 5 + [np.float16]
 INTEGERS = [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64]
-MOST_ELEMENTS = 40_000
+MOST_ELEMENTS = 160_000
+LARGEST_VALUE = 200
 
 # These keep an exact float exact. Only such a float may be compared or made an integer, since
 # either would magnify a rounding error.
@@ -108,9 +109,13 @@ class Builder(Layers):
         picture = [self.pick(1, 1, 1, 2), channels, *self.between(1, 9, 2)]
         tokens = [self.pick(1, 1, 2), self.length(), self.pick(6, 8, 15, 16, 24, 32, 64)]
         long = [*self.between(1, 3, self.between(0, 2))]
-        long.insert(self.between(0, len(long)), self.pick(255, 1024, self.between(100, 4400)))
+        long.insert(self.between(0, len(long)), self.pick(255, 1024, self.between(100, 12_000)))
         any_rank = self.between(1, 9, self.between(0, 5))
         shape = self.pick(*[picture] * 6, *[any_rank] * 3, tokens, tokens, long)
+        # Only a large map is dealt out to its threads in tiles.
+        if self.chance(0.02):
+            sides = self.between(257, 300, 2)
+            shape = self.pick(sides, [1, channels, *(int(n * channels**-0.5) for n in sides)])
         dtype = self.pick(*FLOATS, *FLOATS, self.pick(*INTEGERS), self.pick(np.bool_, *INTEGERS))
         return self.feed(self.data(shape, dtype))
 
@@ -132,8 +137,8 @@ class Builder(Layers):
         longest = int(np.argmax(value.shape))
         return self.pick(axis, axis, min(1, value.ndim - 1), value.ndim - 1, longest)
 
-    def node(self, operator, *inputs, results=1, largest_value=200, **attributes):
-        """Adds a node, and returns one of its outputs."""
+    def node(self, operator, *inputs, results=1, masked=False, **attributes):
+        """Adds a node, and returns one of its outputs. Unless it is `masked`, they stay small."""
         names = [f"{operator}{len(self.values) + n}{self.suffix}" for n in range(results)]
         node = helper.make_node(operator, inputs, names, names[0], **attributes)
         model, feeds = Graph([node], names, self.values).model()
@@ -144,7 +149,7 @@ class Builder(Layers):
         values = session.run(names, feeds)
         for value in values:
             require(0 < value.size <= MOST_ELEMENTS and value.ndim <= 6)
-            require(value.dtype.kind != "f" or np.abs(value).max() <= largest_value)
+            require(value.dtype.kind != "f" or masked or np.abs(value).max() < LARGEST_VALUE)
         runs = [values] * SHADOWS
         if is_inexact := bool(self.inexact.intersection(inputs)):
             noisy = [{name: self.shadows[name][n] for name in feeds} for n in range(SHADOWS)]

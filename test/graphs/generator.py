@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .builder import Builder, UnfitError
+from .builder import LARGEST_VALUE, Builder, UnfitError
 from .moves import arithmetic, indexing, layers, shapes, transformer
 
 # A move adds a few nodes after a tensor. It is called with the builder, the tensor's name and its
@@ -28,7 +28,7 @@ def random_graph(seed, steps=None):
             continue
         # A second use of a pattern's inner value must keep the pattern from swallowing it.
         inner = [node.output[0] for node in nodes[known:-1]]
-        inner = [name for name in inner if np.abs(values[name].astype(float)).max() < 200]
+        inner = [name for name in inner if np.abs(values[name].astype(float)).max() < LARGEST_VALUE]
         if inner and builder.chance(0.15):
             builder.pick(pool, builder.outputs).append(builder.pick(*inner))
         pool.append(result)

@@ -11,8 +11,18 @@ from harness import nnc, nnc_json
 LIMITS = ["workgroup_threads", "shared_memory_bytes", "storage_buffers", "binding_range_bytes"]
 # Under this one, even small grids are folded.
 CRAMPED = {"name": "cramped", "workgroups_per_axis": 3}
-SCALAR_KERNELS = ["winograd.f23", "winograd.f43", "matmul.dense_pair"]
-MATRIX_KERNELS = ["conv.matrix", "conv.matrix_depthwise", "matmul.matrix"]
+# Kernels that the cost model seldom takes for layers as small as these. UNITS is matrix or tiled.
+FORCED = [
+    ["winograd.f23", "winograd.input"],
+    ["winograd.f43", "winograd.input"],
+    ["winograd.f23", "winograd.fused"],
+    ["winograd.f43", "winograd.fused"],
+    ["matmul.dense_pair"],
+    ["matmul.UNITS"],
+    ["matmul.UNITS_normalized"],
+    ["conv.UNITS"],
+    ["conv.UNITS_depthwise", "conv.UNITS_pool"],
+]
 
 
 @dataclass(frozen=True)
@@ -67,8 +77,9 @@ def settings_of(batch, profiles):
     profile = profiles[batch % len(profiles)]
     # lavapipe takes minutes over large matrix tiles, which a random tuning leaves out.
     tuning_seed = batch if random.random() < 0.5 or profile["name"] == "lavapipe" else None
-    if profile.get("matrix") and (batch < len(profiles) or random.random() < 0.75):
-        forced = random.choice(MATRIX_KERNELS, random.integers(3), replace=False)
-        return Settings(profile, "fp16", tuple(forced.tolist()), tuning_seed)
-    forced = [str(random.choice(SCALAR_KERNELS))] if random.random() < 0.4 else []
-    return Settings(profile, str(random.choice(["fp32", "fp32", "fp16"])), (*forced,), tuning_seed)
+    on_matrices = profile.get("matrix") and (batch < len(profiles) or random.random() < 0.75)
+    precision = "fp16" if on_matrices or random.random() < 0.3 else "fp32"
+    forced = ["attention.UNITS"] * (random.random() < 0.6)
+    forced += FORCED[random.integers(len(FORCED))] * (random.random() < 0.6)
+    forced = (name.replace("UNITS", "matrix" if on_matrices else "tiled") for name in forced)
+    return Settings(profile, precision, tuple(forced), tuning_seed)

@@ -71,6 +71,12 @@ def layer_norm(g, x, value):
     return g.node("Add", x, bias) if g.chance(0.6) else x
 
 
+def normalized_product(g, x, value):
+    x = layer_norm(g, x, value)
+    y = linear(g, x, g.pick(5, 16, 40, value.shape[-1]), g.chance(0.5))
+    return g.node("Add", x, y) if g.values[x].shape == g.values[y].shape else y
+
+
 def gelu(g, x, value):
     require(value.dtype.kind == "f")
     if g.chance(0.3):
@@ -110,8 +116,7 @@ def project(g, x, sides):
     return [linear(g, *pair, bias) for pair in zip((x, memory, memory), sides, strict=True)]
 
 
-def mask(g, scores):
-    """Hides some keys, and never all of one query's."""
+def mask(g, scores, may_hide_all):
     value = g.values[scores]
     batch, heads, (queries, keys) = len(value), value.shape[1:-2], value.shape[-2:]
     causal = np.tri(queries, keys, max(keys - queries, 0), bool)
@@ -119,14 +124,16 @@ def mask(g, scores):
     padding[..., g.between(0, keys - 1)] = True
     visible = g.pick(causal, padding)
     low = value.dtype.type(g.pick(-np.inf, -1e4, np.finfo(value.dtype).min / 2))
+    if may_hide_all:
+        visible, low = causal & padding, value.dtype.type(-np.inf)
     spelling = g.pick("add", "add", "where", "bias")
     if spelling == "bias":
         return g.node("Add", scores, g.either(g.data((*heads, queries, keys), value.dtype)))
     if spelling == "where":
         shown = g.pick((visible, scores, g.constant(low)), (~visible, g.constant(low), scores))
-        return g.node("Where", g.either(shown[0]), *shown[1:], largest_value=np.inf)
+        return g.node("Where", g.either(shown[0]), *shown[1:], masked=True)
     addend = g.either(np.where(visible, value.dtype.type(0), low))
-    return g.node("Add", *g.pick((scores, addend), (addend, scores)), largest_value=np.inf)
+    return g.node("Add", *g.pick((scores, addend), (addend, scores)), masked=True)
 
 
 def attention(g, x, value):
@@ -173,10 +180,15 @@ def attention(g, x, value):
         scores = g.node("Mul", scores, g.scalar(depth**-0.5, x))
     if scaled == "quotient":
         scores = g.node("Div", scores, g.scalar(depth**0.5, x))
+    # PyTorch gives zeros to a query whose keys are all hidden.
+    is_guarded = g.chance(0.2)
     if g.chance(0.6):
-        scores = mask(g, scores)
+        scores = mask(g, scores, is_guarded)
     # A softmax along the queries looks like attention, and is none.
-    y = g.node("MatMul", g.node("Softmax", scores, axis=-2 if g.chance(0.05) else -1), v)
+    weights = g.node("Softmax", scores, axis=-2 if g.chance(0.05) else -1, masked=is_guarded)
+    if is_guarded:
+        weights = g.node("Where", g.node("IsNaN", weights), g.scalar(0, x), weights)
+    y = g.node("MatMul", weights, v)
     if g.chance(0.15):
         return y
     if len(leading) == 1:
@@ -185,4 +197,12 @@ def attention(g, x, value):
     return g.node("Add", linear(g, y, width, bias=True), x) if g.chance(0.4) else y
 
 
-MOVES = {attention: 3, siblings: 1, layer_norm: 3, spelled_softmax: 1, gelu: 1, feed_forward: 1}
+MOVES = {
+    attention: 3,
+    siblings: 1,
+    layer_norm: 2,
+    normalized_product: 2,
+    spelled_softmax: 1,
+    gelu: 1,
+    feed_forward: 1,
+}
