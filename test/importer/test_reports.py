@@ -27,6 +27,7 @@ class Report:
     # Where this is None, ONNX Runtime without its rewrites has the answer.
     answer: object = None
     precision: str = "fp32"
+    flags: tuple = ()
 
 
 def spelled_norm(x):
@@ -84,6 +85,14 @@ REPORTS = {
         {"x": FLAT[..., :77]},
         {"scale": np.ones(77, f32)},
         answer=np.zeros_like(FLAT[..., :77]),
+    ),
+    "layer_norm_of_flat_rows_inside_a_product": Report(
+        NCNN + "issues/5336",
+        "unit = LayerNormalization(x, scale) y = MatMul(unit, w)",
+        {"x": np.tile(noise(20, 1) * 1000, 48)},
+        {"scale": np.ones(48, f32), "w": noise(48, 16)},
+        answer=np.zeros((20, 16), f32),
+        flags=("-device", "mali", "-force", "matmul.tiled_normalized"),
     ),
     "norm_over_channels": Report(
         NCNN + "issues/5442",
@@ -271,7 +280,7 @@ def test_report(name, run):
     model = model_of(report.body, report.inputs, report.outputs, **report.weights)
     expected = reference(model, report.inputs) if report.answer is None else {"y": report.answer}
     if run is run_on_gpu:
-        actual = run(model, report.inputs, flags=["-precision", report.precision])
+        actual = run(model, report.inputs, flags=["-precision", report.precision, *report.flags])
         assert_matches(actual, expected, report.precision)
     else:
         assert_matches(run(model, report.inputs), expected)

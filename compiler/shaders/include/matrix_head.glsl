@@ -16,20 +16,22 @@ void normalizeRows() {
   vec4 own[OWN_SLICES], total = vec4(0), squares = vec4(0);
   passRowData early[OWN_SLICES];
   UNROLL for (int s = 0; s < OWN_SLICES; ++s) {
-    total += own[s] = loadRow(source, OWN_SLICE(s));
+    own[s] = loadRow(source, OWN_SLICE(s));
+    total += own[s] - own[0].x;
     if (OWN_SLICES <= 4)
       early[s] = passRowFetch(source, OWN_SLICE(s));
   }
-  float mean = CENTRES != 0 ? sumOf(total) / float(4 * OWN_SLICES) : 0.0;
+  // Both means are sums of distances from a first term, which keeps that of a flat row exact.
+  float mean = CENTRES != 0 ? own[0].x + sumOf(total) / float(4 * OWN_SLICES) : 0.0;
   UNROLL for (int s = 0; s < OWN_SLICES; ++s)
     squares += (own[s] - mean) * (own[s] - mean);
   moments[threadIndex()] = vec2(mean, sumOf(squares));
   barrier();
 
-  vec2 whole = vec2(0);
+  vec2 whole = vec2(0), first = vec2(moments[row * HEAD_TEAM].x, 0);
   UNROLL for (int other = 0; other < HEAD_TEAM; ++other)
-    whole += moments[row * HEAD_TEAM + other];
-  mean = whole.x / float(HEAD_TEAM);
+    whole += moments[row * HEAD_TEAM + other] - first;
+  mean = first.x + whole.x / float(HEAD_TEAM);
   UNROLL for (int other = 0; other < HEAD_TEAM * CENTRES; ++other) {
     float offset = moments[row * HEAD_TEAM + other].x - mean;
     whole.y += float(4 * OWN_SLICES) * offset * offset;
