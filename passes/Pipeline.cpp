@@ -23,6 +23,7 @@ constexpr Step kDeviceSteps[] = {
     {"fuse", "merge-projections", "Merge products that share their input",
      kernel::mergeProjections},
     {"fuse", "split-sums", "Divide long sums among workgroups", kernel::splitSums},
+    {"fuse", "orient", "Tell stages along which axis their input lies", kernel::orient},
     {"fuse", "split", "Divide ops that are too large for one kernel", kernel::split},
     {"fuse", "fuse", "Group ops into kernels", kernel::fuse},
     {"select", "select", "Choose each kernel's family and tile", kernel::select},

@@ -1,5 +1,7 @@
-// Softmax, or scaling to unit variance or RMS, in three passes over a row: for its centre (the
-// largest element, or the mean), for its spread about that, and for the results.
+// Softmax, or scaling to unit variance or RMS. It MEASURES a row's centre (the largest element, or the
+// mean) and its spread about that, and then RESCALES it. Where rows are divided into runs, those are
+// two kernels. A thread has BATCH vectors in registers at a time. If that is all, the row is HELD.
+// Otherwise each batch is measured about its own centre, and these moments merge without cancellation.
 
 const int SUM = 0, LARGEST = 1;
 vec4 combine(int how, vec4 a, vec4 b) { return how == SUM ? a + b : max(a, b); }
@@ -11,14 +13,28 @@ vec4 combine(int how, vec4 a, vec4 b) { return how == SUM ? a + b : max(a, b); }
 #define STANDARD 2
 #define RMS 3
 
-#if CACHED
-#define EACH_TURN UNROLL for (int turn = 0; turn < TURNS; ++turn)
-vec4 cache[TURNS];
-vec4 valueOn(int turn) { return cache[turn]; }
+#define EACH_STEP UNROLL for (int step = 0; step < BATCH; ++step)
+#define EACH_LANE UNROLL for (int lane = 0; lane < 4; ++lane)
+
+struct Moments {
+  vec4 count, centre, spread;
+};
+
+// The centre of no elements. That of a softmax is finite, so that two of them have a distance.
+const vec4 NO_CENTRE = vec4(KIND <= LOG_SOFTMAX ? -3.402823466e38 : 0.0);
+
+vec4 values[BATCH];
+// A mean is of distances from the row's first element. A plain one would round that of a flat row,
+// and dividing by a spread near zero would blow the error up.
+vec4 origin;
+
+void loadBatch(int start) {
+#if INTERLEAVED
+  EACH_STEP EACH_LANE values[step][lane] = loadInput(row, itemOn(start + step, lane));
 #else
-#define EACH_TURN for (int turn = 0; turn < TURNS; ++turn)
-vec4 valueOn(int turn) { return loadInput(row, itemOn(turn)); }
+  EACH_STEP values[step] = loadInput(row, itemOn(start + step, 0));
 #endif
+}
 
 // `value` where the lanes exist, and else `otherwise`.
 vec4 masked(vec4 value, int turn, float otherwise) {
@@ -27,44 +43,131 @@ vec4 masked(vec4 value, int turn, float otherwise) {
   return mix(vec4(otherwise), value, exists);
 }
 
-void main() {
-  placeTeam();
-#if CACHED
-  EACH_TURN cache[turn] = loadInput(row, itemOn(turn));
-#endif
-
+Moments measureBatch(int start) {
+  Moments m = Moments(vec4(HELD != 0 ? LENGTH : 0), NO_CENTRE, vec4(0));
 #if KIND <= LOG_SOFTMAX
-  vec4 centre = vec4(-INFINITY);
-  EACH_TURN centre = max(centre, masked(valueOn(turn), turn, -INFINITY));
-  centre = combineRow(LARGEST, centre, true);
+  EACH_STEP m.centre = max(m.centre, masked(values[step], start + step, -INFINITY));
+  if (HELD != 0)
+    m.centre = combineRow(LARGEST, m.centre, true);
 #elif KIND == STANDARD
-  // The sum is of distances from the first element. A plain one would round the mean of a flat row,
-  // and dividing by a spread near zero would blow that error up.
-  vec4 first = loadInput(row, 0), centre = vec4(0);
-  first = ALONG != 0 ? first.xxxx : first;
-  EACH_TURN centre += masked(valueOn(turn) - first, turn, 0.0);
-  centre = first + combineRow(SUM, centre, true) / float(LENGTH);
+  EACH_STEP m.centre += masked(values[step] - origin, start + step, 0.0);
+  if (HELD != 0)
+    m.centre = combineRow(SUM, m.centre, true);
+  else
+    EACH_STEP m.count += masked(vec4(1), start + step, 0.0);
+  m.centre /= max(m.count, 1.0);
+#endif
+  EACH_STEP {
+    vec4 offset = values[step] - origin - m.centre;
+    m.spread += masked(KIND <= LOG_SOFTMAX ? exp(offset) : offset * offset, start + step, 0.0);
+  }
+  if (HELD != 0)
+    m.spread = combineRow(SUM, m.spread, true);
+  return m;
+}
+
+vec4 spreadAbout(Moments m, vec4 centre) {
+  vec4 offset = m.centre - centre;
+  return KIND <= LOG_SOFTMAX ? m.spread * exp(offset) : m.spread + m.count * offset * offset;
+}
+
+Moments merge(Moments a, Moments b) {
+  vec4 count = a.count + b.count;
+  vec4 centre = KIND <= LOG_SOFTMAX ? max(a.centre, b.centre)
+                                    : mix(a.centre, b.centre, b.count / max(count, 1.0));
+  return Moments(count, centre, spreadAbout(a, centre) + spreadAbout(b, centre));
+}
+
+Moments mergeRow(Moments m) {
+  vec4 count = vec4(LENGTH), centre = NO_CENTRE;
+#if KIND <= LOG_SOFTMAX
+  centre = combineRow(LARGEST, m.centre, true);
+#elif KIND == STANDARD
+  if (RESCALES == 0)
+    count = combineRow(SUM, m.count, true);
+  centre = combineRow(SUM, m.count * m.centre, true) / max(count, 1.0);
+#endif
+  return Moments(count, centre, combineRow(SUM, spreadAbout(m, centre), true));
+}
+
+#if !MEASURES
+Moments loadMoments(int run) {
+#if ALONG
+  return Moments(vec4(loadMoment(row, 0, run), 0, 0, 0), vec4(loadMoment(row, 1, run)),
+                 vec4(loadMoment(row, 2, run), 0, 0, 0));
 #else
-  const vec4 centre = vec4(0);
+  return Moments(loadMoment(row, 0, run), loadMoment(row, 1, run), loadMoment(row, 2, run));
+#endif
+}
 #endif
 
-  vec4 spread = vec4(0);
-  EACH_TURN {
-    vec4 offset = valueOn(turn) - centre;
-    spread += masked(KIND <= LOG_SOFTMAX ? exp(offset) : offset * offset, turn, 0.0);
-  }
-  spread = combineRow(SUM, spread, true);
-
-  EACH_TURN {
-    vec4 offset = valueOn(turn) - centre;
+#if RESCALES
+void storeBatch(int start, Moments m) {
+  vec4 factor = vec4(0);
 #if KIND == SOFTMAX
-    vec4 result = exp(offset) / spread;
+  factor = 1.0 / m.spread;
 #elif KIND == LOG_SOFTMAX
-    vec4 result = offset - vec4(op_log(spread.x), op_log(spread.y), op_log(spread.z), op_log(spread.w));
+  EACH_LANE factor[lane] = op_log(m.spread[ALONG != 0 ? 0 : lane]);
 #else
-    vec4 result = offset * inversesqrt(spread / float(LENGTH) + intBitsToFloat(EPSILON_BITS));
+  factor = inversesqrt(m.spread / float(LENGTH) + intBitsToFloat(EPSILON_BITS));
 #endif
+  EACH_STEP {
+    int turn = start + step;
+    vec4 offset = values[step] - origin - m.centre;
+    vec4 result = KIND == SOFTMAX       ? exp(offset) * factor
+                  : KIND == LOG_SOFTMAX ? offset - factor
+                                        : offset * factor;
+#if INTERLEAVED
+    EACH_LANE if (rowExists && laneExists(turn, lane))
+      storeOutput(row, itemOn(turn, lane), result[lane]);
+#else
     if (rowExists && laneExists(turn, 0))
-      storeOutput(row, itemOn(turn), result);
+      storeOutput(row, itemOn(turn, 0), result);
+#endif
   }
+}
+#endif
+
+void main() {
+  // A second reading goes backwards, so that it starts with what the cache still holds.
+  placeTeam(MEASURES == 0);
+  origin = KIND == STANDARD ? vec4(loadInput(row, 0)) : vec4(0);
+  origin = ALONG != 0 ? origin.xxxx : origin;
+
+#if HELD
+  loadBatch(0);
+  Moments m = measureBatch(0);
+#else
+  Moments m = Moments(vec4(0), NO_CENTRE, vec4(0));
+#if MEASURES
+  [[dont_unroll]] for (int start = 0; start < TURNS; start += BATCH) {
+    loadBatch(start);
+    m = merge(m, measureBatch(start));
+  }
+#else
+  loadBatch(TURNS - BATCH);
+  for (int other = member; other < RUNS; other += TEAM)
+    m = merge(m, loadMoments(other));
+#endif
+  m = mergeRow(m);
+#endif
+
+#if RESCALES && TURNS == BATCH
+  storeBatch(0, m);
+#elif RESCALES
+  [[dont_unroll]] for (int start = TURNS - BATCH; start >= 0; start -= BATCH) {
+    if (start < TURNS - BATCH)
+      loadBatch(start);
+    storeBatch(start, m);
+  }
+#else
+  vec4 moments[3] = {m.count, m.centre, m.spread};
+  if (rowExists && member == 0)
+    UNROLL for (int which = 0; which < 3; ++which)
+#if ALONG
+      storeMoment(row, which, run, moments[which].x);
+#else
+      storeMoment(row, which, run, moments[which]);
+#endif
+#endif
 }

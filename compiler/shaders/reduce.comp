@@ -9,7 +9,7 @@ VECTOR combine(int how, VECTOR a, VECTOR b) {
 #include "include/rows.glsl"
 
 void main() {
-  placeTeam();
+  placeTeam(false);
 #if PICKS
   VECTOR total = loadInput(row, 0);
   if (ALONG != 0)
@@ -19,14 +19,14 @@ void main() {
 #endif
 
   // Loads go in batches, so that they wait for memory together.
-  const int batch = CEIL_DIV(TURNS, CEIL_DIV(TURNS, BATCH));
-  [[dont_unroll]] for (int first = 0; first < TURNS; first += batch) {
-    loadInputData fetched[batch];
-    UNROLL for (int step = 0; step < batch; ++step)
-      fetched[step] = loadInputFetch(row, itemOn(min(first + step, TURNS - 1)));
-    UNROLL for (int step = 0; step < batch; ++step) {
+  [[dont_unroll]] for (int first = 0; first < TURNS; first += BATCH) {
+    loadInputData fetched[BATCH];
+    UNROLL for (int step = 0; step < BATCH; ++step)
+      fetched[step] = loadInputFetch(row, itemOn(min(first + step, TURNS - 1), 0));
+    UNROLL for (int step = 0; step < BATCH; ++step) {
       int turn = first + step;
-      VECTOR combined = combine(0, total, loadInput(row, itemOn(min(turn, TURNS - 1)), fetched[step]));
+      VECTOR combined =
+          combine(0, total, loadInput(row, itemOn(min(turn, TURNS - 1), 0), fetched[step]));
       UNROLL for (int lane = 0; lane < 4; ++lane)
         total[lane] = turn < TURNS && laneExists(turn, lane) ? combined[lane] : total[lane];
     }
@@ -38,8 +38,8 @@ void main() {
 
   if (rowExists && member == 0)
 #if ALONG
-    storeOutput(row, 0, total[0]);
+    storeOutput(row, total[0]);
 #else
-    storeOutput(row, 0, total);
+    storeOutput(row, total);
 #endif
 }

@@ -82,7 +82,8 @@ LogicalResult PackedOp::verify() {
 
 bool isStage(Operation *op) {
   return isa<graph::ConvOp, graph::MatMulOp, graph::PoolOp, graph::ReduceOp, graph::NormalizeOp,
-             graph::ScanOp, graph::SortOp, graph::ScatterOp, WinogradInputOp, WinogradOutputOp>(op);
+             graph::ScanOp, graph::SortOp, graph::ScatterOp, MeasureOp, RescaleOp, WinogradInputOp,
+             WinogradOutputOp>(op);
 }
 
 Stages stagesOf(Block &body) {

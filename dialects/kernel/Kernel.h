@@ -15,6 +15,9 @@ namespace nnc::kernel {
 /// Marks the 1x1 convolution between two Winograd transforms.
 inline constexpr llvm::StringLiteral kWinogradAttribute = "kernel.winograd";
 
+/// The axis along which a stage's input has neighbours in memory, where that is not the usual one.
+inline constexpr llvm::StringLiteral kVectorAxisAttribute = "kernel.vector_axis";
+
 using Stages = llvm::SmallVector<mlir::Operation *, 2>;
 
 /// Whether `op` needs a shader of its own, as it cannot be computed one element at a time.

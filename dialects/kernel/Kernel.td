@@ -89,6 +89,26 @@ def Kernel_PackedOp : Kernel_Op<"packed"> {
   let hasVerifier = 1;
 }
 
+// A `graph.normalize` of few, long rows, in two steps that each divide a row into runs. The
+// attributes are that op's.
+
+class Kernel_RunsOp<string mnemonic> : Kernel_Op<mnemonic> {
+  dag common = (ins ConfinedAttr<I32Attr, [IntMinValue<0>, IntMaxValue<3>]>:$kind,
+                    DenseI64ArrayAttr:$axes, DefaultValuedAttr<F32Attr, "0">:$epsilon);
+  let results = (outs AnyStaticShapeTensor:$result);
+}
+
+def Kernel_MeasureOp : Kernel_RunsOp<"measure"> {
+  let summary = "The count, centre and spread of each run, as [rows, 3, runs, rows in a vector]";
+  let arguments = !con((ins AnyStaticShapeTensor:$input), common);
+  let results = (outs 4DTensorOf<[F32]>:$result);
+}
+
+def Kernel_RescaleOp : Kernel_RunsOp<"rescale"> {
+  let summary = "Normalises each row by the `moments` that `kernel.measure` found";
+  let arguments = !con((ins AnyStaticShapeTensor:$input, 4DTensorOf<[F32]>:$moments), common);
+}
+
 // F(tile, 3) turns a 3x3 convolution into a 1x1 convolution of (tile + 2)^2 groups. Each group's
 // channels are rounded up to a multiple of 4.
 

@@ -14,7 +14,10 @@ mlir::LogicalResult foldStrides(mlir::func::FuncOp function, Selector &selector)
 /// Makes one product of the projections of a tensor into heads, such as queries, keys and values.
 mlir::LogicalResult mergeProjections(mlir::func::FuncOp function, Selector &selector);
 
-/// Divides ops whose weights exceed a binding, and reductions too long for one workgroup.
+/// Tells pools, reductions and their kin along which axis their input lies in memory.
+mlir::LogicalResult orient(mlir::func::FuncOp function, Selector &selector);
+
+/// Divides ops whose weights exceed a binding, and rows too long for one workgroup.
 mlir::LogicalResult split(mlir::func::FuncOp function, Selector &selector);
 
 /// Divides the long sum of a matrix product whose result is too small to fill the GPU.

@@ -3,6 +3,7 @@
 #include "dialects/graph/Evaluate.h"
 #include "dialects/kernel/Layout.h"
 #include "passes/kernel/KernelPasses.h"
+#include "passes/kernel/families/Rows.h"
 
 using namespace mlir;
 
@@ -109,7 +110,12 @@ void splitReduction(RewriterBase &rewriter, graph::ReduceOp op, const Profile &p
   for (int64_t &reduced : inner)
     reduced += reduced >= axis;
   Value whole = builder.reshape(builder.sliceAxis(op.getInput(), axis, 0, runs * run), folded);
-  Value parts = builder.reshape(reduce(whole, inner), partial);
+  Value parts = reduce(whole, inner);
+  if (auto given = op->getAttrOfType<IntegerAttr>(kVectorAxisAttribute))
+    parts.getDefiningOp()->setAttr(
+        kVectorAxisAttribute,
+        rewriter.getI64IntegerAttr(given.getInt() + (given.getInt() >= axis)));
+  parts = builder.reshape(parts, partial);
   if (int64_t rest = shape[axis] % run)
     parts = builder.concat(
         {parts, reduce(builder.sliceAxis(op.getInput(), axis, runs * run, rest), op.getAxes())},
@@ -117,6 +123,32 @@ void splitReduction(RewriterBase &rewriter, graph::ReduceOp op, const Profile &p
   rewriter.replaceOp(op, builder.map({reduce(parts, {axis})}, element, [&](graph::Scalar total) {
     return isMean ? total / static_cast<double>(length) : total;
   }));
+}
+
+/// Gives each run of a row its own workgroup, where rows are too few to fill the GPU.
+void splitNormalization(RewriterBase &rewriter, graph::NormalizeOp op, const Profile &profile) {
+  // In vectors.
+  constexpr int64_t kLongRow = 6 << 10, kShortestRun = 1 << 10, kLongestRun = 1 << 12;
+  // Every workgroup of the second step reads the moments of all its row's runs.
+  constexpr int64_t kMostRuns = 256;
+  RowSpace space(op, op.getAxes());
+  // A workgroup that reads whole cache lines takes this many rows.
+  int64_t together = space.rowsInner ? std::min<int64_t>(space.rows(), 8) : 1;
+  int64_t vectors = space.vectors() * together, workgroups = space.rows() / together;
+  if (vectors < kLongRow || workgroups >= 2 * profile.computeUnits)
+    return;
+  int64_t run = std::clamp<int64_t>(
+      llvm::bit_floor<uint64_t>(vectors * workgroups / (8 * profile.computeUnits)), kShortestRun,
+      kLongestRun);
+  Shape shape = {space.rows(), 3, std::min(ceilDiv(vectors, run), kMostRuns), space.rowLanes()};
+
+  rewriter.setInsertionPoint(op);
+  ArrayRef<NamedAttribute> attributes = op->getAttrDictionary().getValue();
+  Value moments = rewriter.create<MeasureOp>(
+      op.getLoc(), TypeRange{RankedTensorType::get(shape, rewriter.getF32Type())},
+      ValueRange{op.getInput()}, attributes);
+  rewriter.replaceOpWithNewOp<RescaleOp>(op, op->getResultTypes(),
+                                         ValueRange{op.getInput(), moments}, attributes);
 }
 
 } // namespace
@@ -127,6 +159,10 @@ LogicalResult split(func::FuncOp function, Selector &selector) {
     if (auto reduce = dyn_cast<graph::ReduceOp>(op)) {
       if (!graph::getConstant(reduce.getInput()))
         splitReduction(rewriter, reduce, selector.profile);
+      continue;
+    }
+    if (auto normalize = dyn_cast<graph::NormalizeOp>(op)) {
+      splitNormalization(rewriter, normalize, selector.profile);
       continue;
     }
     for (OpOperand &use : op.getOpOperands()) {

@@ -1,30 +1,44 @@
-// A team of TEAM threads works along each of ROWS rows of ITEMS vectors. Under ALONG a vector is four
-// elements of one row. Otherwise a row is really four, one in each lane.
+// Each of ROWS rows of ITEMS vectors is divided into RUNS runs. A team of TEAM threads works along each
+// run, in TURNS turns. Under ALONG a vector is four elements of one row. Otherwise a row is really four,
+// one in each lane. Under INTERLEAVED an item is one element, and a vector's are a team apart.
 #include "include/team.glsl"
 
-const int TEAMS = THREADS / TEAM, TURNS = CEIL_DIV(ITEMS, TEAM);
+const int TEAMS = THREADS / TEAM, TURN_ITEMS = INTERLEAVED != 0 ? 4 * TEAM : TEAM;
+const bool RAGGED = RUNS * TURNS * TURN_ITEMS != ITEMS;
 
-int member, row;
+int member, row, run;
 bool rowExists;
 
-void placeTeam() {
+void placeTeam(const bool backwards) {
   member = ROWS_INNER != 0 ? quotient(threadIndex(), TEAMS) : modulo(threadIndex(), TEAM);
-  row = workgroupIndex() * TEAMS +
-        (ROWS_INNER != 0 ? modulo(threadIndex(), TEAMS) : quotient(threadIndex(), TEAM));
-  rowExists = row < ROWS;
-  row = min(row, ROWS - 1);
+  int index = (backwards ? WORKGROUPS - 1 - workgroupIndex() : workgroupIndex()) * TEAMS +
+              (ROWS_INNER != 0 ? modulo(threadIndex(), TEAMS) : quotient(threadIndex(), TEAM));
+  rowExists = uint(index) < uint(ROWS * RUNS);
+  index = int(min(uint(index), uint(ROWS * RUNS - 1)));
+  row = RUNS > 1 ? modulo(index, ROWS) : index;
+  run = RUNS > 1 ? quotient(index, ROWS) : 0;
+}
+
+int placeOn(int turn, int lane) {
+  return (run * TURNS + turn) * TURN_ITEMS + (INTERLEAVED != 0 ? lane * TEAM : 0) + member;
+}
+
+// Whether every member has an item there. In unrolled code this is known, and saves the tests.
+bool isFull(int turn, int lane) {
+  int end = turn * TURN_ITEMS + (INTERLEAVED != 0 ? lane * TEAM : 0) + TEAM;
+  return !RAGGED || (RUNS == 1 && BATCH == TURNS && end <= ITEMS);
 }
 
 // This thread's item on a turn, or the last item once they have run out.
-int itemOn(int turn) {
-  return ITEMS % TEAM == 0 ? turn * TEAM + member : min(turn * TEAM + member, ITEMS - 1);
+int itemOn(int turn, int lane) {
+  return isFull(turn, lane) ? placeOn(turn, lane) : min(placeOn(turn, lane), ITEMS - 1);
 }
 
 bool laneExists(int turn, int lane) {
-  int item = turn * TEAM + member;
+  int item = placeOn(turn, lane);
   int along = modulo(quotient(item, AXIS_STRIDE), CEIL_DIV(AXIS_LENGTH, 4));
-  return (ITEMS % TEAM == 0 || item < ITEMS) &&
-         (ALONG == 0 || AXIS_LENGTH % 4 == 0 || 4 * along + lane < AXIS_LENGTH);
+  return (isFull(turn, lane) || item < ITEMS) &&
+         (ALONG == 0 || INTERLEAVED != 0 || AXIS_LENGTH % 4 == 0 || 4 * along + lane < AXIS_LENGTH);
 }
 
 // Gives each lane the combination of `value` over that lane's row.

@@ -31,4 +31,14 @@ bool isInSource(const Sliding s, ivec4 at) {
          ((!padded.z && s.pad.z == 0) || uint(at.z) < uint(s.source.z));
 }
 
+// What an average over the window of the result at `at` divides by.
+float divisorAt(const Sliding s, ivec4 at, const bool countsPads) {
+  ivec3 low = countsPads ? -s.pad : ivec3(0), high = s.source + (countsPads ? s.padEnd : ivec3(0));
+  ivec3 start = sourceOf(s, at, 0).xyz;
+  ivec3 first = CEIL_DIV(max(low - start, 0), s.dilation);
+  ivec3 end = min(CEIL_DIV(max(high - start, 0), s.dilation), s.size);
+  ivec3 taps = max(end - first, 0);
+  return float(max(VOLUME(taps), 1));
+}
+
 ivec4 clampTo(ivec4 at, ivec3 extent) { return ivec4(clamp(at.xyz, ivec3(0), extent - 1), at.w); }

@@ -2,16 +2,6 @@
 // The includer defines windowInput(slice, at) for pixels of the source, and for a convolution
 // windowWeights(slice, tap).
 
-float windowDivisor(ivec4 at) {
-  ivec3 low = WINDOW_COUNTS_PADS != 0 ? -WINDOW.pad : ivec3(0);
-  ivec3 high = WINDOW.source + (WINDOW_COUNTS_PADS != 0 ? WINDOW.padEnd : ivec3(0));
-  ivec3 start = sourceOf(WINDOW, at, 0).xyz;
-  ivec3 first = CEIL_DIV(max(low - start, 0), WINDOW.dilation);
-  ivec3 end = min(CEIL_DIV(max(high - start, 0), WINDOW.dilation), WINDOW.size);
-  ivec3 taps = max(end - first, 0);
-  return float(max(VOLUME(taps), 1));
-}
-
 void slideWindow(int slice, ivec4 at, out vec4 results[WINDOW_ROWS]) {
   const vec4 nothing = vec4(WINDOW_MAX != 0 ? -INFINITY : 0.0);
   UNROLL for (int row = 0; row < WINDOW_ROWS; ++row)
@@ -42,6 +32,6 @@ void slideWindow(int slice, ivec4 at, out vec4 results[WINDOW_ROWS]) {
   }
 #if WINDOW_MEAN
   UNROLL for (int row = 0; row < WINDOW_ROWS; ++row)
-    results[row] /= windowDivisor(at + ivec4(0, row, 0, 0));
+    results[row] /= divisorAt(WINDOW, at + ivec4(0, row, 0, 0), WINDOW_COUNTS_PADS != 0);
 #endif
 }

@@ -205,7 +205,7 @@ std::optional<ChannelWindow> ChannelWindow::of(Operation *op) {
   return std::nullopt;
 }
 
-void ChannelWindow::define(Launch &launch) const {
+void ChannelWindow::defineConstants(Launch &launch) const {
   auto pool = dyn_cast<graph::PoolOp>(op);
   Sliding::define(launch, "WINDOW");
   launch.define("WINDOW_SLICES", slices());
@@ -213,7 +213,10 @@ void ChannelWindow::define(Launch &launch) const {
   launch.define("WINDOW_MAX", pool && pool.getKind() == graph::Combiner::Max);
   launch.define("WINDOW_MEAN", pool && pool.getKind() == graph::Combiner::Mean);
   launch.define("WINDOW_COUNTS_PADS", pool && pool.getCountPads());
+}
 
+void ChannelWindow::define(Launch &launch) const {
+  defineConstants(launch);
   launch.hooks.push_back(sliceHook(Hook::Kind::Store, "storeOutput", op->getResult(0)));
   if (!hasWeights())
     return;

@@ -91,6 +91,8 @@ struct ChannelWindow : Sliding {
   bool hasWeights() const { return op->getNumOperands() > 1; }
   int64_t slices() const { return ceilDiv(channels, 4); }
 
+  /// Defines WINDOW, and what it computes.
+  void defineConstants(Launch &launch) const;
   /// Adds what include/window.glsl needs, and `storeOutput(slice, at)`.
   void define(Launch &launch) const;
 };

@@ -1,122 +1,152 @@
 // Reductions and normalisations, in which a team of threads works along each row: reduce.comp and
 // normalize.comp.
-#include "passes/kernel/families/Family.h"
+#include "passes/kernel/families/Rows.h"
+
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
 namespace nnc::kernel {
+
+RowSpace::RowSpace(Operation *op, ArrayRef<int64_t> axes)
+    : shape(shapeOf(op->getOperand(0))), rowShape(shape), itemShape(shape.size(), 1) {
+  for (int64_t axis : axes)
+    length *= shape[axis];
+  // Vectors run along the channels of a map, and else along the last axis.
+  int64_t last = std::ssize(shape) - 1;
+  auto given = op->getAttrOfType<IntegerAttr>(kVectorAxisAttribute);
+  bool spatial = last >= 3 && axes != ArrayRef(last);
+  vectorAxis = given ? std::min(given.getInt(), last) : spatial ? 1 : last;
+  while (vectorAxis > 0 && shape[vectorAxis] == 1)
+    --vectorAxis;
+  along = last < 0 || llvm::is_contained(axes, vectorAxis);
+  // A thread must store both halves of a word.
+  int64_t alignment = elementTypeOf(op->getOperand(0)).isF16() ? 2 : 4;
+  interleaved = given && vectorAxis == last && along && !isa<graph::ReduceOp>(op) && length >= 16 &&
+                shape[last] % alignment != 0;
+  if (last >= 0 && !interleaved)
+    rowShape[vectorAxis] = ceilDiv(rowShape[vectorAxis], 4);
+  for (int64_t axis : axes)
+    std::swap(rowShape[axis], itemShape[axis]);
+  rowsInner = last >= 0 && !llvm::is_contained(axes, last) &&
+              ShapedType::getNumElements(
+                  ArrayRef(rowShape).drop_front(axes.empty() ? 0 : axes.back() + 1)) > 1;
+}
+
+Element RowSpace::element(const Index &item, int64_t lane) const {
+  Element element{unflatten(Index::parameter("row", rows()), rowShape)};
+  for (auto [index, step] : llvm::zip_equal(element.indices, unflatten(item, itemShape)))
+    index = index + step;
+  if (vectorAxis < 0 || interleaved) {
+    element.require(lane, 1);
+    return element;
+  }
+  element.indices[vectorAxis] = element.indices[vectorAxis] * 4 + lane;
+  element.require(element.indices[vectorAxis], shape[vectorAxis]);
+  return element;
+}
+
 namespace {
 
-/// The most vectors that a thread of a normalisation keeps in registers between its passes.
-constexpr int64_t kMostCached = 8;
-/// The loads that a thread of a reduction has in flight.
-constexpr int64_t kBatch = 12;
-
+/// What include/rows.glsl needs. Each of a row's `runs` has a team of its own.
 class RowsPlanner : public Planner {
-public:
-  RowsPlanner(Operation *op, ArrayRef<int64_t> axes)
-      : op(op), input(op->getOperand(0)), rowShape(shapeOf(input)), itemShape(rowShape.size(), 1) {
-    // Vectors run along the channels of a map, and else along the last axis.
-    int64_t rank = tensorType(input).getRank();
-    bool spatial = rank >= 4 && !(axes.size() == 1 && axes[0] == rank - 1);
-    vectorAxis = spatial ? 1 : rank - 1;
-    while (vectorAxis > 0 && rowShape[vectorAxis] == 1)
-      --vectorAxis;
-    along = rank == 0 || llvm::is_contained(axes, vectorAxis);
-    if (rank > 0)
-      rowShape[vectorAxis] = ceilDiv(rowShape[vectorAxis], 4);
-    for (int64_t axis : axes)
-      std::swap(rowShape[axis], itemShape[axis]);
-    rowsInner = rank > 0 && !llvm::is_contained(axes, rank - 1);
-  }
+protected:
+  RowsPlanner(Operation *op, ArrayRef<int64_t> axes, int64_t runs)
+      : op(op), input(op->getOperand(0)), space(op, axes), runs(runs) {}
 
-  std::vector<Choice> candidates() const override {
-    std::string name = isa<graph::ReduceOp>(op) ? "reduce.rows" : "normalize.rows";
+  std::vector<Choice> teams(const std::string &name) const {
     std::vector<Choice> choices;
     for (int64_t threads : {128, 64, 256, 512, 1024})
-      for (int64_t team = 1; team <= threads && team < 2 * items(); team *= 2)
+      for (int64_t team = 1; team <= threads && team < 2 * ceilDiv(space.vectors(), runs);
+           team *= 2)
         choices.push_back({name, {{"team", team}, {"threads", threads}}});
     return choices;
   }
 
-  Work work(const Choice &choice) const override {
-    int64_t threads = choice["threads"], team = choice["team"], steps = ceilDiv(items(), team);
-    int64_t passes = isa<graph::ReduceOp>(op) ? 1 : 3;
-    int64_t loads = steps * (steps <= kMostCached ? 1 : passes);
-    int64_t barriers = teamBarriers(team) * std::min<int64_t>(passes, 2);
-    // Fewer than eight neighbouring threads waste part of each cache line.
-    double waste = std::max(1.0, 8.0 / static_cast<double>(rowsInner ? threads / team : team));
+  /// The vectors that fall to one thread.
+  int64_t turns(const Choice &choice) const {
+    return ceilDiv(space.vectors(), choice["team"] * runs);
+  }
+
+  /// The part of the work that follows from a thread's `loads`, and its `merges` with its team.
+  Work traffic(const Choice &choice, int64_t loads, int64_t merges) const {
+    int64_t threads = choice["threads"], team = choice["team"];
+    // Fewer than eight neighbouring vectors waste part of each cache line.
+    double waste = std::max(1.0, (space.interleaved ? 32.0 : 8.0) /
+                                     static_cast<double>(space.rowsInner ? threads / team : team));
     double bytes = static_cast<double>(threads * loads * 4) * bytesPerElement(input);
-    return {.workgroups = ceilDiv(rows(), threads / team),
+    return {.workgroups = ceilDiv(space.rows() * runs, threads / team),
             .threads = threads,
             .sharedBytes = threads * 4 * (elementTypeOf(input).isInteger(64) ? 8 : 4),
             .fetchedBytes = bytes * std::sqrt(waste),
             .localBytes = bytes * waste,
             .registers = 48,
-            .instructions = static_cast<double>(
-                50 + 20 * steps * passes + teamInstructions(team) * std::min<int64_t>(passes, 2)),
-            .codeLength = static_cast<double>(
-                (20 * std::min(steps, kBatch) + teamInstructions(team) + 50) * passes),
-            .roundTrips = static_cast<double>(ceilDiv(loads, passes == 1 ? kBatch : 4)),
-            .barriers = static_cast<double>(barriers)};
+            .instructions = static_cast<double>(50 + teamInstructions(team) * merges),
+            .barriers = static_cast<double>(teamBarriers(team) * merges)};
+  }
+
+  Launch start(const std::string &shader, int64_t turnsOfRun) const {
+    Type type = computeType(elementTypeOf(input));
+    Launch launch{shader};
+    launch.define("SCALAR", glslScalar(type));
+    launch.define("VECTOR", glslVector(type));
+    launch.define("ROWS", space.rows());
+    launch.define("RUNS", runs);
+    launch.define("TURNS", turnsOfRun);
+    launch.define("ITEMS", space.items());
+    launch.define("ALONG", space.along);
+    launch.define("INTERLEAVED", space.interleaved);
+    launch.define("ROWS_INNER", space.rowsInner);
+    launch.define("LENGTH", space.length);
+    // Where vectors run along a row, an item's place on that axis says how many lanes exist.
+    launch.define("AXIS_LENGTH", space.shape.empty() ? 1 : space.shape[space.vectorAxis]);
+    launch.define("AXIS_STRIDE", ShapedType::getNumElements(
+                                     ArrayRef(space.itemShape).drop_front(space.vectorAxis + 1)));
+    launch.hooks.push_back(itemHook(Hook::Kind::Load, "loadInput", input));
+    return launch;
+  }
+
+  Hook itemHook(Hook::Kind kind, const std::string &name, Value tensor) const {
+    return {kind, name, "int row, int item", tensor,
+            makeLanes(space.interleaved ? 1 : 4, [&](int64_t lane) {
+              return space.element(Index::parameter("item", space.items()), lane);
+            })};
+  }
+
+  Operation *op;
+  Value input;
+  RowSpace space;
+  int64_t runs;
+};
+
+class ReducePlanner : public RowsPlanner {
+public:
+  explicit ReducePlanner(graph::ReduceOp op) : RowsPlanner(op, op.getAxes(), 1) {}
+
+  std::vector<Choice> candidates() const override { return teams("reduce.rows"); }
+
+  Work work(const Choice &choice) const override {
+    int64_t loads = turns(choice);
+    Work work = traffic(choice, loads, 1);
+    work.codeLength = work.instructions + static_cast<double>(20 * std::min(loads, kBatch));
+    work.instructions += static_cast<double>(20 * loads);
+    work.roundTrips = static_cast<double>(ceilDiv(loads, kBatch));
+    return work;
   }
 
   Launch launch(const Choice &choice) const override {
-    Type type = computeType(elementTypeOf(input));
-    auto reduce = dyn_cast<graph::ReduceOp>(op);
-    Launch launch{reduce ? "reduce.comp" : "normalize.comp"};
-    launch.define("SCALAR", glslScalar(type));
-    launch.define("VECTOR", glslVector(type));
-    launch.define("ROWS", rows());
-    launch.define("ITEMS", items());
-    launch.define("ALONG", along);
-    launch.define("ROWS_INNER", rowsInner);
-    launch.define("LENGTH", length());
-    // Where vectors run along a row, an item's place on that axis says how many lanes exist.
-    ArrayRef<int64_t> shape = shapeOf(input);
-    launch.define("AXIS_LENGTH", shape.empty() ? 1 : shape[vectorAxis]);
-    launch.define("AXIS_STRIDE",
-                  ShapedType::getNumElements(ArrayRef(itemShape).drop_front(vectorAxis + 1)));
-
-    auto lanes = [&](int64_t count, const Index &item) {
-      return makeLanes(count, [&](int64_t lane) { return element(item, lane); });
-    };
-    Index item = Index::parameter("item", items());
-    launch.hooks = {{Hook::Kind::Load, "loadInput", "int row, int item", input, lanes(4, item)},
-                    {Hook::Kind::Store, "storeOutput", "int row, int item", op->getResult(0),
-                     reduce ? lanes(along ? 1 : 4, 0) : lanes(4, item)}};
-    if (reduce) {
-      launch.define("BATCH", kBatch);
-      defineCombiner(launch, reduce.getKind());
-      return launch;
-    }
-    auto normalize = cast<graph::NormalizeOp>(op);
-    launch.define("KIND", stringifyNormalization(normalize.getKind()).upper());
-    launch.define("EPSILON_BITS", normalize.getEpsilon().bitcastToAPInt().getSExtValue());
-    launch.define("CACHED", ceilDiv(items(), choice["team"]) <= kMostCached);
+    Launch launch = start("reduce.comp", turns(choice));
+    launch.define("BATCH", balanced(turns(choice), kBatch));
+    launch.hooks.push_back(
+        {Hook::Kind::Store, "storeOutput", "int row", op->getResult(0),
+         makeLanes(space.rowLanes(), [&](int64_t lane) { return space.element(0, lane); })});
+    defineCombiner(launch, cast<graph::ReduceOp>(op).getKind());
     return launch;
   }
 
 private:
-  int64_t rows() const { return ShapedType::getNumElements(rowShape); }
-  int64_t items() const { return ShapedType::getNumElements(itemShape); }
-  int64_t length() const {
-    return along && vectorAxis >= 0 ? items() / itemShape[vectorAxis] * shapeOf(input)[vectorAxis]
-                                    : items();
-  }
-
-  Element element(const Index &item, int64_t lane) const {
-    Element element{unflatten(Index::parameter("row", rows()), rowShape)};
-    for (auto [index, step] : llvm::zip_equal(element.indices, unflatten(item, itemShape)))
-      index = index + step;
-    if (vectorAxis < 0) {
-      element.require(lane, 1);
-      return element;
-    }
-    element.indices[vectorAxis] = element.indices[vectorAxis] * 4 + lane;
-    element.require(element.indices[vectorAxis], shapeOf(input)[vectorAxis]);
-    return element;
-  }
+  /// The loads that a thread has in flight.
+  static constexpr int64_t kBatch = 12;
 
   void defineCombiner(Launch &launch, graph::Combiner kind) const {
     using enum graph::Combiner;
@@ -135,13 +165,85 @@ private:
                                                       : "SCALAR(1)");
     launch.define("MEAN", kind == Mean);
   }
+};
 
-  Operation *op;
-  Value input;
-  /// The input's shape in vectors, split into the axes that stay and those that are combined.
-  Shape rowShape, itemShape;
-  int64_t vectorAxis;
-  bool along, rowsInner;
+/// A whole normalisation, or one of its two steps over runs.
+class NormalizePlanner : public RowsPlanner {
+public:
+  template <typename Op>
+  explicit NormalizePlanner(Op op, Value moments = {})
+      : RowsPlanner(op, op.getAxes(), moments ? shapeOf(moments)[2] : 1), moments(moments),
+        kind(static_cast<graph::Normalization>(op.getKind())), epsilon(op.getEpsilon()) {}
+
+  std::vector<Choice> candidates() const override {
+    std::vector<Choice> choices = teams(op->getName().stripDialect().str() + ".rows");
+    // A row that would just not fit may be worth most of a thread's registers.
+    for (Choice choice : std::vector(choices))
+      if (!moments && turns(choice) > kBatch && turns(choice) <= 2 * kBatch &&
+          choice["threads"] >= 128 && 4 * turns(choice) + 12 <= mostRegisters(choice) &&
+          (space.rowsInner || choice["team"] == choice["threads"])) {
+        choice.settings.emplace_back("hold", 1);
+        choices.push_back(choice);
+      }
+    return choices;
+  }
+
+  Work work(const Choice &choice) const override {
+    int64_t size = batch(choice), steps = roundUp(turns(choice), size);
+    int64_t reads = moments || isHeld(choice) ? 1 : 2;
+    Work work = traffic(choice, steps * reads, isa<MeasureOp>(op) ? 3 : 2);
+    int64_t perTurn = (moments ? 40 : isHeld(choice) ? 60 : 80) + (space.interleaved ? 16 : 0);
+    work.codeLength =
+        static_cast<double>(perTurn * size + 3 * teamInstructions(choice["team"]) + 150);
+    work.instructions += static_cast<double>(perTurn * steps);
+    work.roundTrips =
+        static_cast<double>(isHeld(choice) ? ceilDiv(size, 4) : 2 * reads * steps / size);
+    work.registers = std::clamp(4 * size + 16, work.registers, mostRegisters(choice));
+    return work;
+  }
+
+  Launch launch(const Choice &choice) const override {
+    Launch launch = start("normalize.comp", roundUp(turns(choice), batch(choice)));
+    launch.define("BATCH", batch(choice));
+    launch.define("KIND", stringifyNormalization(kind).upper());
+    launch.define("EPSILON_BITS", epsilon.bitcastToAPInt().getSExtValue());
+    launch.define("HELD", isHeld(choice));
+    launch.define("MEASURES", !isa<RescaleOp>(op));
+    launch.define("RESCALES", !isa<MeasureOp>(op));
+    if (isa<MeasureOp>(op)) {
+      launch.hooks.push_back(momentHook(Hook::Kind::Store, "storeMoment"));
+      return launch;
+    }
+    if (moments)
+      launch.hooks.push_back(momentHook(Hook::Kind::Load, "loadMoment"));
+    launch.hooks.push_back(itemHook(Hook::Kind::Store, "storeOutput", op->getResult(0)));
+    return launch;
+  }
+
+private:
+  /// The vectors that a thread usually has in registers at once.
+  static constexpr int64_t kBatch = 8;
+
+  static int64_t mostRegisters(const Choice &choice) { return 65536 / choice["threads"]; }
+  /// Whether the row stays in registers, and so is read once.
+  bool isHeld(const Choice &choice) const {
+    return !moments && (choice["hold"] != 0 || turns(choice) <= kBatch);
+  }
+  int64_t batch(const Choice &choice) const {
+    return isHeld(choice) ? turns(choice) : balanced(turns(choice), kBatch);
+  }
+
+  Hook momentHook(Hook::Kind hookKind, const std::string &name) const {
+    return {hookKind, name, "int row, int which, int run", moments,
+            makeLanes(space.rowLanes(), [&](int64_t lane) {
+              return Element{{Index::parameter("row", space.rows()), Index::parameter("which", 3),
+                              Index::parameter("run", runs), lane}};
+            })};
+  }
+
+  Value moments;
+  graph::Normalization kind;
+  APFloat epsilon;
 };
 
 } // namespace
@@ -149,11 +251,12 @@ private:
 std::unique_ptr<Planner> planRows(const Problem &problem, const Profile &) {
   if (problem.stages.size() != 1)
     return nullptr;
-  if (auto reduce = dyn_cast<graph::ReduceOp>(problem.stages[0]))
-    return std::make_unique<RowsPlanner>(reduce, reduce.getAxes());
-  if (auto normalize = dyn_cast<graph::NormalizeOp>(problem.stages[0]))
-    return std::make_unique<RowsPlanner>(normalize, normalize.getAxes());
-  return nullptr;
+  return llvm::TypeSwitch<Operation *, std::unique_ptr<Planner>>(problem.stages[0])
+      .Case([](graph::ReduceOp op) { return std::make_unique<ReducePlanner>(op); })
+      .Case([](graph::NormalizeOp op) { return std::make_unique<NormalizePlanner>(op); })
+      .Case([](MeasureOp op) { return std::make_unique<NormalizePlanner>(op, op.getResult()); })
+      .Case([](RescaleOp op) { return std::make_unique<NormalizePlanner>(op, op.getMoments()); })
+      .Default([](Operation *) { return nullptr; });
 }
 
 } // namespace nnc::kernel

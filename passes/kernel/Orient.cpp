@@ -1,0 +1,93 @@
+// Layouts are chosen after kernels, so a stage assumes that a map comes in blocks of channels. This
+// pass tells it where that is known to be wrong.
+#include "dialects/graph/Builder.h"
+#include "passes/kernel/KernelPasses.h"
+#include "passes/kernel/families/Geometry.h"
+#include "passes/kernel/families/Rows.h"
+
+using namespace mlir;
+
+namespace nnc::kernel {
+namespace {
+
+void setVectorAxis(Operation *stage, int64_t axis) {
+  stage->setAttr(kVectorAxisAttribute, Builder(stage).getI64IntegerAttr(axis));
+}
+
+/// A pool whose large windows lie side by side is a reduction, in which a team shares each window.
+/// Returns the op that does the work.
+Operation *reduceTiles(RewriterBase &rewriter, graph::PoolOp pool) {
+  constexpr int64_t kFewestTaps = 64;
+  ArrayRef<int64_t> window = pool.getWindow(), result = shapeOf(pool);
+  auto allAre = [](ArrayRef<int64_t> values, int64_t value) {
+    return llvm::count(values, value) == std::ssize(values);
+  };
+  if (ShapedType::getNumElements(window) < kFewestTaps || !allAre(pool.getPads(), 0) ||
+      !allAre(pool.getOverhang(), 0) || !allAre(pool.getDilations(), 1))
+    return pool;
+  Shape covered(result.take_front(2)), tiles = covered, axes;
+  for (auto [size, stride, count] :
+       llvm::zip_equal(window, pool.getStrides(), result.drop_front(2))) {
+    if (count > 1 && stride != size)
+      return pool;
+    covered.push_back(count * size);
+    tiles.append({count, size});
+    axes.push_back(std::ssize(tiles) - 1);
+  }
+  rewriter.setInsertionPoint(pool);
+  graph::Builder builder(rewriter, pool.getLoc());
+  Value input = pool.getInput();
+  if (ArrayRef(covered) != shapeOf(input))
+    input = builder.slice(input, Shape(result.size(), 0), Shape(result.size(), 1), covered);
+  Value reduced = builder.reduce(builder.reshape(input, tiles), pool.getKind(), axes);
+  reduced.setType(tensorType(reduced).clone(elementTypeOf(pool)));
+  rewriter.replaceOp(pool, builder.reshape(reduced, result));
+  return reduced.getDefiningOp();
+}
+
+/// Whether `tensor` is one of the model's inputs, or is read from one in the same order.
+bool isRowMajor(Value tensor) {
+  // A longer chain is likely to be stored on the way.
+  constexpr int kLongestChain = 8;
+  for (int step = 0; step < kLongestChain && !isa<BlockArgument>(tensor); ++step) {
+    Operation *op = tensor.getDefiningOp();
+    if (!isa<graph::ElementwiseOp, graph::ReshapeOp, graph::SliceOp, graph::PadOp>(op))
+      return false;
+    tensor = *llvm::max_element(op->getOperands(), [](Value a, Value b) {
+      return tensorType(a).getNumElements() < tensorType(b).getNumElements();
+    });
+  }
+  return isa<BlockArgument>(tensor);
+}
+
+void orientRows(Operation *stage, ArrayRef<int64_t> axes) {
+  RowSpace usual(stage, axes);
+  int64_t last = std::ssize(usual.shape) - 1;
+  if (last < 0 || !isRowMajor(stage->getOperand(0)))
+    return;
+  setVectorAxis(stage, last);
+  // Vectors that are neither aligned nor interleaved would gain nothing.
+  if (!RowSpace(stage, axes).interleaved &&
+      (usual.vectorAxis == last || usual.shape[last] % 4 != 0))
+    stage->removeAttr(kVectorAxisAttribute);
+}
+
+} // namespace
+
+LogicalResult orient(func::FuncOp function, Selector &) {
+  IRRewriter rewriter(function.getContext());
+  for (Operation &each : llvm::make_early_inc_range(function.front())) {
+    Operation *op = &each;
+    if (auto pool = dyn_cast<graph::PoolOp>(op))
+      op = reduceTiles(rewriter, pool);
+    if (auto reduce = dyn_cast<graph::ReduceOp>(op))
+      orientRows(op, reduce.getAxes());
+    else if (auto normalize = dyn_cast<graph::NormalizeOp>(op))
+      orientRows(op, normalize.getAxes());
+    else if (ChannelWindow::of(op) && isRowMajor(op->getOperand(0)))
+      setVectorAxis(op, tensorType(op->getOperand(0)).getRank() - 1);
+  }
+  return success();
+}
+
+} // namespace nnc::kernel
