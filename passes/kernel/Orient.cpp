@@ -1,6 +1,7 @@
 // Layouts are chosen after kernels, so a stage assumes that a map comes in blocks of channels. This
 // pass tells it where that is known to be wrong.
 #include "dialects/graph/Builder.h"
+#include "dialects/graph/Evaluate.h"
 #include "passes/kernel/KernelPasses.h"
 #include "passes/kernel/families/Geometry.h"
 #include "passes/kernel/families/Rows.h"
@@ -63,7 +64,7 @@ bool isRowMajor(Value tensor) {
 void orientRows(Operation *stage, ArrayRef<int64_t> axes) {
   RowSpace usual(stage, axes);
   int64_t last = std::ssize(usual.shape) - 1;
-  if (last < 0 || !isRowMajor(stage->getOperand(0)))
+  if (last < 0)
     return;
   setVectorAxis(stage, last);
   // Vectors that are neither aligned nor interleaved would gain nothing.
@@ -72,20 +73,49 @@ void orientRows(Operation *stage, ArrayRef<int64_t> axes) {
     stage->removeAttr(kVectorAxisAttribute);
 }
 
+/// Puts the vectors of a group normalisation along the channels of one group, as the map has them.
+void orientGroups(RewriterBase &rewriter, graph::NormalizeOp op) {
+  auto reshape = op.getInput().getDefiningOp<graph::ReshapeOp>();
+  if (!reshape)
+    return;
+  ArrayRef<int64_t> map = shapeOf(reshape.getInput()), grouped = shapeOf(op);
+  if (map.size() < 4 || op.getAxes().size() + 2 != grouped.size() || op.getAxes().front() != 2 ||
+      grouped[0] != map[0] || map[1] % grouped[1] != 0 || map[1] < 3 * grouped[1])
+    return;
+  Shape shape = {map[0], grouped[1], map[1] / grouped[1]};
+  llvm::append_range(shape, map.drop_front(2));
+  rewriter.setInsertionPoint(op);
+  graph::Builder builder(rewriter, op.getLoc());
+  Value result = builder.normalize(builder.reshape(reshape.getInput(), shape), op.getKind(),
+                                   llvm::to_vector(llvm::seq<int64_t>(2, std::ssize(shape))),
+                                   op.getEpsilon().convertToFloat());
+  result.setType(tensorType(result).clone(elementTypeOf(op)));
+  setVectorAxis(result.getDefiningOp(), 2);
+  rewriter.replaceOp(op, builder.reshape(result, grouped));
+}
+
 } // namespace
 
 LogicalResult orient(func::FuncOp function, Selector &) {
   IRRewriter rewriter(function.getContext());
   for (Operation &each : llvm::make_early_inc_range(function.front())) {
     Operation *op = &each;
+    // The builder would fold what is made of a constant.
+    if (!isStage(op) || graph::getConstant(op->getOperand(0)))
+      continue;
     if (auto pool = dyn_cast<graph::PoolOp>(op))
       op = reduceTiles(rewriter, pool);
-    if (auto reduce = dyn_cast<graph::ReduceOp>(op))
-      orientRows(op, reduce.getAxes());
-    else if (auto normalize = dyn_cast<graph::NormalizeOp>(op))
+    auto normalize = dyn_cast<graph::NormalizeOp>(op);
+    if (!isRowMajor(op->getOperand(0))) {
+      if (normalize)
+        orientGroups(rewriter, normalize);
+    } else if (normalize) {
       orientRows(op, normalize.getAxes());
-    else if (ChannelWindow::of(op) && isRowMajor(op->getOperand(0)))
+    } else if (auto reduce = dyn_cast<graph::ReduceOp>(op)) {
+      orientRows(op, reduce.getAxes());
+    } else if (ChannelWindow::of(op)) {
       setVectorAxis(op, tensorType(op->getOperand(0)).getRank() - 1);
+    }
   }
   return success();
 }

@@ -7,13 +7,14 @@ from harness import make_model, noise, run_model
 
 def test_max_and_min_keep_nan():
     model = make_model("""
-        g (float[1,4,4,4] x) => (relu, clip, larger, pool, least) {
+        g (float[1,4,4,4] x) => (relu, clip, larger, pool, wide, least) {
             relu = Relu(x)
             low = Constant<value_float = -1.0>()
             high = Constant<value_float = 1.0>()
             clip = Clip(x, low, high)
             larger = Max(low, x)
             pool = MaxPool<kernel_shape = [2, 2], strides = [2, 2]>(x)
+            wide = MaxPool<kernel_shape = [3, 4], pads = [0, 0, 0, 3]>(x)
             axes = Constant<value_ints = [3]>()
             least = ReduceMin(x, axes)
         }""")
@@ -24,6 +25,9 @@ def test_max_and_min_keep_nan():
         "clip": np.clip(x, -1, 1),
         "larger": np.maximum(-1, x),
         "pool": x.reshape(1, 4, 2, 2, 2, 2).max((3, 5)),
+        "wide": np.array(
+            [[x[..., top : top + 3, left:].max((2, 3)) for left in range(4)] for top in range(2)]
+        ).transpose(2, 3, 0, 1),
         "least": x.min(3, keepdims=True),
     }
     for name, actual in run_model(model, {"x": x}).items():

@@ -3,13 +3,26 @@
 import pytest
 
 from harness import compile_model, nnc_json
-from kernels import test_convolution, test_lines, test_other_kernels, test_transformers
+from kernels import (
+    test_convolution,
+    test_lines,
+    test_other_kernels,
+    test_rows_and_windows,
+    test_transformers,
+)
 from kernels.conftest import check, layers  # noqa: F401
+from kernels.test_rows_and_windows import source  # noqa: F401
 from metal.device import metal_flags, run_program
 
 globals().update(
     (name, test)
-    for module in (test_transformers, test_convolution, test_lines, test_other_kernels)
+    for module in (
+        test_transformers,
+        test_convolution,
+        test_lines,
+        test_other_kernels,
+        test_rows_and_windows,
+    )
     for name, test in vars(module).items()
     if name.startswith("test_") and "matrix" not in name
 )
