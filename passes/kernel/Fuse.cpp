@@ -92,7 +92,7 @@ public:
     for (Operation &op : llvm::make_early_inc_range(llvm::reverse(function.front()))) {
       if (auto constant = dyn_cast<graph::ConstantOp>(op); constant && op.use_empty())
         isLiteral(&op) ? rewriter.eraseOp(&op) : graph::eraseConstant(rewriter, constant);
-      else if (isa<graph::TensorOp>(op) && op.use_empty())
+      else if (isa<graph::TensorOp, RescaleOp>(op) && op.use_empty())
         rewriter.eraseOp(&op);
       else if (isStage(&op) || isFusable(&op))
         makeKernel(&op);

@@ -31,7 +31,8 @@ def test_large_windows(layers, check, source):
             geometry |= {"count_include_pad": layers.pick(0, 1)} if operator != "MaxPool" else {}
             y = layers.node(operator, x, kernel_shape=window, **geometry)
         layers.outputs.append(y)
-    assert sum(kernel.endswith(".window") for kernel in check("depthwise.window")) == 6
+    kernels = check("depthwise.window", "pool.window")
+    assert sum(kernel.endswith(".window") for kernel in kernels) == 6
 
 
 def test_a_pool_of_large_tiles_is_a_reduction(layers, check, source):
@@ -41,19 +42,20 @@ def test_a_pool_of_large_tiles_is_a_reduction(layers, check, source):
     assert check().count("reduce.rows") == 2
 
 
-@pytest.mark.parametrize(("side", "kernel"), [(40, "normalize.rows"), (170, "measure.rows")])
+@pytest.mark.parametrize(("side", "kernel"), [(40, "normalize.rows"), (160, "rescale.rows")])
 def test_long_normalisations(layers, check, source, side, kernel):
     for operator in ["InstanceNormalization", "GroupNormalization"]:
         x = source(1, 6, side + layers.between(0, 5), side + layers.between(0, 5))
-        # The mean is far from zero, so a sum of squares would cancel.
-        x = layers.node("Add", x, layers.constant(np.float32(20)))
+        # A sum of squares would cancel, as it does in ONNX Runtime's group normalisation.
+        if "Instance" in operator:
+            x = layers.node("Add", x, layers.constant(np.float32(20)))
         options = {"num_groups": 2} if "Group" in operator else {}
         factors = [layers.constant(layers.noise(6)) for _ in range(2)]
         layers.outputs.append(layers.node(operator, x, *factors, **options))
     assert check().count(kernel) == 2
 
 
-@pytest.mark.parametrize(("length", "kernel"), [(3000, "normalize.rows"), (30000, "measure.rows")])
+@pytest.mark.parametrize(("length", "kernel"), [(3000, "normalize.rows"), (30000, "rescale.rows")])
 def test_long_softmaxes(layers, check, length, kernel):
     for operator, axis in [("Softmax", 1), ("LogSoftmax", 1), ("LogSoftmax", 0)]:
         x = layers.noise((3, length + layers.between(0, 200)), 3)

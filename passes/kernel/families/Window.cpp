@@ -43,6 +43,9 @@ public:
     // Going tap by tap is best for small windows over blocks of channels.
     if (volume(window.dilation) != 1 || (!isRowMajor && window.taps() <= 9))
       return choices;
+    // Four channels of one pixel are not whole words of a row-major result.
+    for (Choice &choice : choices)
+      choice.preferred = !isRowMajor || !elementTypeOf(window.op->getResult(0)).isF16();
     for (int64_t along : {1, 2, 4, 7, 8})
       for (int64_t across : {1, 2, 4, 7, 8})
         for (int64_t unrolled : {1, 0}) {
@@ -52,6 +55,8 @@ public:
                          {"across", across},
                          {"unrolled", unrolled},
                          {"threads", 128}}};
+          // A loop over the lines of a plane waits for memory on each.
+          choice.preferred = unrolled || !isRowMajor || window.size[0] * window.size[1] > 100;
           if (isSensible(Lines(window, choice)) && work(choice).codeLength <= kLongestCode)
             choices.push_back(choice);
         }
