@@ -63,13 +63,14 @@ public:
                            {"fragments_n", fragmentsN},
                            {"subgroups_m", subgroupsM},
                            {"subgroups_n", subgroupsN}}};
-            choice.preferred = units.suit(profile);
             Tile tile = tileOf(choice);
             if (tile.threads % tile.rows == 0 && tile.keys % (tile.team * units.piece) == 0 &&
                 tile.keys % units.k == 0 && tile.rows < 2 * roundUp(queryCount, units.m) &&
                 tile.keys < 2 * roundUp(keyCount, std::max(units.n, units.k)))
               choices.push_back(std::move(choice));
           }
+    for (Choice &choice : choices)
+      choice.preferred = units.suit(work(choice), profile);
     return choices;
   }
 

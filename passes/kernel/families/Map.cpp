@@ -117,7 +117,8 @@ private:
     if (shape.size() != 4 || layout.blockedAxis() || shape[1] < 3 || shape[2] * shape[3] < 256 ||
         shape[2] * shape[3] % word != 0)
       return false;
-    // A resampling reads several places, all in the element's own channel.
+    // A resampling reads several places, all in the element's own channel. If the data says where,
+    // several channels at once could overflow the cache.
     for (graph::GenerateOp generate : body().getOps<graph::GenerateOp>()) {
       int64_t reads = 0;
       generate.walk([&](graph::ReadOp read) {
@@ -125,7 +126,8 @@ private:
             read.getIndices()[0] == generate.getBody().getArgument(0))
           reads += read->getParentOfType<scf::ForOp>() ? 2 : 1;
       });
-      if (reads > 1 && generate.getShape().size() == 4 && generate.getShape()[1] == shape[1])
+      auto isMap = [](Value input) { return shapeOf(input).size() > 2; };
+      if (reads > 1 && llvm::count_if(generate.getInputs(), isMap) == 1 && generate.getShape().size() == 4 && generate.getShape()[1] == shape[1])
         return true;
     }
     return llvm::any_of(body().getArguments(), [&](BlockArgument input) {
@@ -149,7 +151,7 @@ private:
       if (step > 0 && step < sector / 2 && stride >= 4 * lanes && size * step > 2 &&
           (step == 1 || !tileRows)) {
         rowLength = stride;
-        turns = 2;
+        turns = 4;
         adjacentRows = std::min({sector / step, size, int64_t{16}});
         tileRows = std::min(32 / adjacentRows, ceilDiv(size, adjacentRows)) * adjacentRows;
       }

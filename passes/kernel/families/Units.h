@@ -24,7 +24,11 @@ struct Units : MatrixShape {
     return {*profile.matrix, true, profile.subgroupSize, 8};
   }
 
-  bool suit(const Profile &profile) const { return isMatrix || profile.preferTiles; }
+  /// Scalar kernels gain little from more than 32 KiB, and a program that uses it needs a second
+  /// variant for the drivers that lack it.
+  bool suit(const Work &work, const Profile &profile) const {
+    return isMatrix || (profile.preferTiles && work.sharedBytes <= 32768);
+  }
 
   // A thread's registers for one fragment.
   int64_t inputRegisters() const { return isMatrix ? m * k / 2 / threads : 8; }

@@ -42,7 +42,7 @@ public:
                                     {"height", height}}});
             }
     for (Choice &choice : choices)
-      choice.preferred = units.suit(profile);
+      choice.preferred = units.suit(work(choice), profile);
     return choices;
   }
 

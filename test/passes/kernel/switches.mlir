@@ -6,7 +6,7 @@
 // A profile can rule out Winograd, and keep the tensor between the layers row-major.
 // ON: "winograd.
 // ON: -> tensor<1x64x56x56xf32, #
-// OFF: "direct"
+// OFF: "conv.
 // OFF-NOT: tensor<1x64x56x56xf32, #
 func.func @two_layers(%x: tensor<1x64x56x56xf32>) -> (tensor<1x64x56x56xf32>) {
   %w = graph.constant dense<1.0> : tensor<64x64x3x3xf32>
