@@ -1,5 +1,8 @@
 // The positions of the first COUNT elements of each line, where that is only a few. A thread keeps
 // the best that it has seen in registers, and then the team merges its members' lists.
+//
+// Under BY_ITEMS the lists hold whole items, by their best element, which saves three insertions of
+// four. The first COUNT items hold the first COUNT elements, and are read again at the end.
 #include "include/keys.glsl"
 #include "include/lines.glsl"
 
@@ -27,24 +30,37 @@ void insert(KEY key, int position, const bool losesTies) {
   }
 }
 
-void main() {
-  placeTeam(workgroupIndex());
+void clear() {
   UNROLL for (int place = 0; place < COUNT; ++place) {
     keys[place] = LAST_KEY;
     positions[place] = LENGTH;
   }
+}
 
+KEY keyAt(int position, SCALAR value) {
+  return LENGTH % (4 * TEAM * SPAN) == 0 || position < LENGTH ? keyOf(value) : LAST_KEY;
+}
+
+void main() {
+  placeTeam(workgroupIndex());
+  clear();
   [[dont_unroll]] for (int start = 0; start < ITEMS; start += TEAM * SPAN) {
     VECTOR values[SPAN];
     UNROLL for (int step = 0; step < SPAN; ++step)
       values[step] = loadInput(line, min(start + step * TEAM + member, ITEMS - 1));
-    UNROLL for (int step = 0; step < SPAN; ++step)
+    // A thread's positions ascend, and only an integer can tie with an empty place.
+    UNROLL for (int step = 0; step < SPAN; ++step) {
+      int first = 4 * (start + step * TEAM + member);
+      KEY best = LAST_KEY;
       UNROLL for (int lane = 0; lane < 4; ++lane) {
-        int position = 4 * (start + step * TEAM + member) + lane;
-        bool exists = LENGTH % (4 * TEAM * SPAN) == 0 || position < LENGTH;
-        // A thread's positions ascend, and only an integer can tie with an empty place.
-        insert(exists ? keyOf(values[step][lane]) : LAST_KEY, position, FLOAT != 0);
+        KEY key = keyAt(LENGTH % 4 == 0 ? first : first + lane, values[step][lane]);
+        if (BY_ITEMS == 0)
+          insert(key, first + lane, FLOAT != 0);
+        best = isLess(key, best) ? key : best;
       }
+      if (BY_ITEMS != 0)
+        insert(best, first, FLOAT != 0);
+    }
   }
 
 #if TEAM > 1
@@ -63,7 +79,18 @@ void main() {
   }
 #endif
 
-  if (lineExists && member == 0)
-    UNROLL for (int place = 0; place < COUNT; ++place)
-      storeOutput(line, place, positions[place]);
+  if (!lineExists || member != 0)
+    return;
+#if BY_ITEMS
+  int firsts[COUNT] = positions;
+  VECTOR values[COUNT];
+  UNROLL for (int place = 0; place < COUNT; ++place)
+    values[place] = loadInput(line, firsts[place] >> 2);
+  clear();
+  UNROLL for (int place = 0; place < COUNT; ++place)
+    UNROLL for (int lane = 0; lane < 4; ++lane)
+      insert(keyAt(firsts[place] + lane, values[place][lane]), firsts[place] + lane, false);
+#endif
+  UNROLL for (int place = 0; place < COUNT; ++place)
+    storeOutput(line, place, positions[place]);
 }

@@ -1,5 +1,6 @@
 // The positions of the first COUNT elements of each line, by a merge sort of SIZE entries in shared
-// memory. An entry finds its place in a merge by bisecting the other run. Runs keep their first KEPT.
+// memory. An entry finds its place in a merge by bisecting the other run. Runs keep their first
+// KEPT, which is 2 to the power of LEVELS.
 #include "include/keys.glsl"
 #include "include/lines.glsl"
 
@@ -25,34 +26,42 @@ void main() {
 
   int run = 1, entries = SIZE;
   [[dont_unroll]] while (entries > run) {
-    int merged = min(2 * run, KEPT);
+    // Once runs have dropped entries, whole threads rest.
+    int merged = min(2 * run, KEPT), workers = quotient(entries, TURNS);
     KEY ownKeys[TURNS];
     int ownPositions[TURNS], targets[TURNS];
-    UNROLL for (int turn = 0; turn < TURNS; ++turn) {
-      int entry = turn * TEAM + member;
-      targets[turn] = -1;
-      if (entry < entries) {
-        KEY key = keys[base + entry];
-        int other = base + ((entry ^ run) & -run), next = other;
-        // Ties go to the left run.
-        bool isRight = (entry & run) != 0;
-        [[dont_unroll]] for (int step = run; step > 0; step >>= 1) {
-          int stride = max(step >> 1, 1);
-          KEY rival = keys[next + stride - 1];
-          next += (rival == key ? isRight : isLess(rival, key)) ? stride : 0;
-        }
-        int rank = (entry & (run - 1)) + next - other, pair = entry & -(2 * run);
-        ownKeys[turn] = key;
+    if (member < workers) {
+      // A rival goes first if it is less than the bound. Ties go to the left run.
+      KEY bounds[TURNS];
+      int next[TURNS];
+      UNROLL for (int turn = 0; turn < TURNS; ++turn) {
+        int entry = turn * workers + member;
+        ownKeys[turn] = keys[base + entry];
         ownPositions[turn] = positions[base + entry];
+        bounds[turn] = (entry & run) != 0 ? successor(ownKeys[turn]) : ownKeys[turn];
+        next[turn] = base + ((entry ^ run) & -run);
+      }
+      UNROLL for (int level = LEVELS - 1; level >= 0; --level)
+        if (1 << level < run)
+          UNROLL for (int turn = 0; turn < TURNS; ++turn)
+            next[turn] += isLess(keys[next[turn] + (1 << level) - 1], bounds[turn]) ? 1 << level : 0;
+      UNROLL for (int turn = 0; turn < TURNS; ++turn) {
+        int entry = turn * workers + member, pair = entry & -(2 * run);
+        int rivals = (next[turn] & (run - 1)) + int(isLess(keys[next[turn]], bounds[turn]));
+        // The last key has no successor.
+        if ((entry & run) != 0 && ownKeys[turn] == LAST_KEY)
+          rivals = run;
+        int rank = (entry & (run - 1)) + rivals;
         targets[turn] = rank < merged ? base + (merged > run ? pair : pair >> 1) + rank : -1;
       }
     }
     barrier();
-    UNROLL for (int turn = 0; turn < TURNS; ++turn)
-      if (targets[turn] >= 0) {
-        keys[targets[turn]] = ownKeys[turn];
-        positions[targets[turn]] = ownPositions[turn];
-      }
+    if (member < workers)
+      UNROLL for (int turn = 0; turn < TURNS; ++turn)
+        if (targets[turn] >= 0) {
+          keys[targets[turn]] = ownKeys[turn];
+          positions[targets[turn]] = ownPositions[turn];
+        }
     barrier();
     entries = merged > run ? entries : entries >> 1;
     run = merged;

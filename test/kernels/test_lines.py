@@ -2,6 +2,8 @@
 
 import numpy as np
 
+EXTREMES = [-(2**63), -1, 2**31, 2**32 - 1, 2**32, 2**63 - 1]
+
 
 def top(layers, x, count, largest):
     values = layers.node("TopK", layers.feed(x), layers.constant([count]), axis=1, largest=largest)
@@ -20,10 +22,15 @@ def test_scans(layers, check):
 
 
 def test_selections(layers, check):
-    for shape, count in [((70, 21, 3), 2), ((3, 1000), 5), ((1, 2500), 8), ((5, 3), 3)]:
+    for shape, count in [
+        ((70, 21, 3), 2),
+        ((3, 1000), 5),
+        ((40, 1999), 2),
+        ((1, 2500), 8),
+        ((5, 3), 3),
+    ]:
         top(layers, layers.noise(shape).round(1), count, layers.pick(0, 1))
-    limits = np.iinfo(np.int64)
-    top(layers, layers.random.choice([limits.min, -1, 2**31, 2**32, limits.max], (9, 7)), 6, 1)
+    top(layers, layers.random.choice(EXTREMES, (9, 7)), 6, 1)
     for operator in ("ArgMax", "ArgMin"):
         for x in (layers.noise((2, 9001)).round(), layers.random.integers(0, 2, (40, 3), np.uint8)):
             last = layers.pick(0, 1)
@@ -35,7 +42,7 @@ def test_selections(layers, check):
 def test_sorts(layers, check):
     for shape, count in [((3, 333, 2), 17), ((50, 9), 9), ((2, 4100), 20), ((1, 4500), 2100)]:
         top(layers, layers.noise(shape).round(1), count, layers.pick(0, 1))
-    top(layers, layers.random.integers(-9, 9, (2, 1030)) << 31, 12, 0)
+    top(layers, layers.random.choice(EXTREMES, (2, 1030)), 1000, 1)
     assert check().count("sort.lines") >= 5
 
 

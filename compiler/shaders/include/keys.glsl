@@ -6,11 +6,13 @@
 #define LAST_KEY ivec2(-1, 0x7FFFFFFF)
 #define SIGN_BIT ivec2(0, 1 << 31)
 bool isLess(KEY a, KEY b) { return WIDE_IS_LESS(a, b); }
+KEY successor(KEY key) { return op_addi_i64(key, ivec2(1, 0)); }
 #else
 #define KEY int
 #define LAST_KEY 0x7FFFFFFF
 #define SIGN_BIT (1 << 31)
 bool isLess(KEY a, KEY b) { return a < b; }
+KEY successor(KEY key) { return op_addi(key, 1); }
 #endif
 
 KEY keyOf(SCALAR value) {

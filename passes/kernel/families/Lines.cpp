@@ -69,8 +69,8 @@ protected:
   virtual void complete(Launch &launch, int64_t team) const = 0;
 
   /// The team with which the lines fill the GPU, as far as it leaves room for some neighbours.
-  int64_t fillingTeam() const {
-    return std::min(powerOfTwoFrom(ceilDiv(1024 * profile.computeUnits, lines)),
+  int64_t fillingTeam(int64_t threadsPerUnit = 1024) const {
+    return std::min(powerOfTwoFrom(ceilDiv(threadsPerUnit * profile.computeUnits, lines)),
                     profile.workgroupThreads / std::min<int64_t>(neighbours(), 8));
   }
 
@@ -144,10 +144,12 @@ public:
 private:
   /// The items that a thread loads together. The code for each grows with the count.
   int64_t span(int64_t team) const { return balanced(ceilDiv(items, team), count <= 2 ? 6 : 4); }
+  bool goesByItems(int64_t team) const { return count > 1 && items >= 4 * count * team; }
   int64_t wishedTeam() const override {
-    // Each halving of a team costs as much as `count` further elements for each thread.
-    int64_t coalesced = inner > 1 ? 1 : std::min<int64_t>(items / 4, count == 1 ? 16 : 4);
-    return std::max({fillingTeam(), coalesced, int64_t{1}});
+    // Each doubling of a team adds a merge, which costs a thread as much as `count` elements.
+    int64_t cheap = count == 1 ? std::clamp<int64_t>(items / 16, 16, 256) : 4;
+    return std::max({fillingTeam(count == 1 ? 1024 : 512),
+                     inner > 1 ? 1 : std::min(items / 4, cheap), int64_t{1}});
   }
 
   void addWork(Work &work, int64_t team) const override {
@@ -156,14 +158,16 @@ private:
     work.registers = 24 + 2 * count + 4 * span(team);
     work.roundTrips = static_cast<double>(ceilDiv(items, team * span(team)));
     work.barriers = llvm::Log2_64(team);
-    work.codeLength = static_cast<double>((4 * span(team) + count) * insertion);
-    work.instructions =
-        static_cast<double>((4 * ceilDiv(items, team) + llvm::Log2_64(team) * count) * insertion);
+    int64_t perItem = goesByItems(team) ? 1 : 4, atEnd = goesByItems(team) ? 4 * count : 0;
+    work.codeLength = static_cast<double>((perItem * span(team) + count + atEnd) * insertion);
+    work.instructions = static_cast<double>(
+        (perItem * ceilDiv(items, team) + llvm::Log2_64(team) * count + atEnd) * insertion);
   }
 
   void complete(Launch &launch, int64_t team) const override {
     defineKeys(launch, cast<graph::SortOp>(op));
     launch.define("SPAN", span(team));
+    launch.define("BY_ITEMS", goesByItems(team));
   }
 
   int64_t count;
@@ -183,16 +187,18 @@ private:
   void addWork(Work &work, int64_t team) const override {
     int64_t turns = size / team, merges = llvm::Log2_64(size), steps = llvm::Log2_64(kept) + 1;
     work.sharedBytes = work.threads * turns * (computeBytes(element) + 4);
-    work.registers = 20 + 3 * turns;
+    // This also keeps the turns within the 32 entries of the shortest merge that drops any.
+    work.registers = 20 + 5 * turns;
     work.barriers = static_cast<double>(2 * merges);
-    work.codeLength = static_cast<double>(50 * turns);
-    work.instructions = static_cast<double>(turns * steps * (30 + 4 * steps));
+    work.codeLength = static_cast<double>((40 + 4 * steps) * turns);
+    work.instructions = static_cast<double>(turns * steps * (40 + 2 * steps));
   }
 
   void complete(Launch &launch, int64_t) const override {
     defineKeys(launch, cast<graph::SortOp>(op));
     launch.define("SIZE", size);
     launch.define("KEPT", kept);
+    launch.define("LEVELS", llvm::Log2_64(kept));
   }
 
   int64_t size, kept;
@@ -206,21 +212,24 @@ public:
 private:
   int64_t span() const { return std::min(items, 16 / computeBytes(element)); }
   int64_t largestTeam() const override { return powerOfTwoFrom(ceilDiv(items, span())); }
+  int64_t staged(int64_t team) const { return std::min(team, ceilDiv(count, 4)); }
   int64_t wishedTeam() const override { return 256 / neighbours(); }
 
   void addWork(Work &work, int64_t team) const override {
     work.workgroups *= ceilDiv(items, team * span());
-    work.sharedBytes = 4 * work.threads * ((span() + 1) * computeBytes(element) + 4);
+    work.sharedBytes = 4 * work.threads * span() * computeBytes(element) +
+                       4 * staged(team) * (work.threads / team) * (computeBytes(element) + 4);
     work.roundTrips = static_cast<double>(ceilDiv(count, 4 * team));
-    work.barriers = 2 * work.roundTrips;
-    work.codeLength = static_cast<double>(100 + 30 * span());
-    work.instructions = work.codeLength + static_cast<double>(8 * count);
+    work.barriers = static_cast<double>(2 * ceilDiv(count, std::min<int64_t>(team, 32)));
+    work.codeLength = static_cast<double>(250 + 30 * span());
+    work.instructions = work.codeLength + static_cast<double>(4 * count);
   }
 
-  void complete(Launch &launch, int64_t) const override {
+  void complete(Launch &launch, int64_t team) const override {
     auto scatter = cast<graph::ScatterOp>(op);
     launch.define("SPAN", span());
     launch.define("COUNT", count);
+    launch.define("STAGED", staged(team));
     if (std::optional<graph::Combiner> kind = scatter.getKind())
       launch.define("COMBINE", glslCombiner(*kind, element));
     launch.hooks.push_back(hook(Hook::Kind::Load, "loadPositions", scatter.getPositions()));
