@@ -131,6 +131,7 @@ void defineKeys(Launch &launch, graph::SortOp sort) {
   launch.define("FLOAT", isa<FloatType>(element));
   launch.define("UNSIGNED", element.isUnsignedInteger());
   launch.define("WIDE", element.isInteger(64));
+  // Naming it here brings in include/int64.glsl.
   if (element.isInteger(64))
     launch.define("WIDE_IS_LESS", "op_cmpi_slt_i64");
 }

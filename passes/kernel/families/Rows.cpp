@@ -1,6 +1,7 @@
 // Reductions and normalisations, in which a team of threads works along each row: reduce.comp and
 // normalize.comp.
 #include "passes/kernel/families/Rows.h"
+#include "passes/kernel/families/Combiner.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -151,18 +152,9 @@ private:
   void defineCombiner(Launch &launch, graph::Combiner kind) const {
     using enum graph::Combiner;
     Type element = elementTypeOf(input);
-    bool isFloat = isa<FloatType>(element), picks = kind == Min || kind == Max;
-    StringRef verb = kind == Min ? "min" : kind == Max ? "max" : kind == Product ? "mul" : "add";
-    StringRef pickSuffix = isFloat ? "imumf" : element.isUnsignedInteger() ? "ui" : "si";
-    launch.define("COMBINE", "op_" + verb +
-                                 (picks     ? pickSuffix
-                                  : isFloat ? "f"
-                                            : "i") +
-                                 (element.isInteger(64) ? "_i64" : ""));
-    launch.define("PICKS", picks);
-    launch.define("IDENTITY", kind != Product         ? "SCALAR(0)"
-                              : element.isInteger(64) ? "ivec2(1, 0)"
-                                                      : "SCALAR(1)");
+    launch.define("COMBINE", glslCombiner(kind, element));
+    launch.define("PICKS", kind == Min || kind == Max);
+    launch.define("IDENTITY", glslIdentity(kind, element));
     launch.define("MEAN", kind == Mean);
   }
 };
