@@ -5,6 +5,13 @@ pytest.register_assert_rewrite("harness", "backends", "conformance", "importer",
 from backends import HostEvaluator, run_on_gpu  # noqa: E402
 
 
+@pytest.fixture(autouse=True)
+def unoptimised_lavapipe(request, monkeypatch):
+    """Where tensors are small, lavapipe's optimiser costs more time than it saves."""
+    if request.path.parent.name in ("conformance", "importer", "kernels"):
+        monkeypatch.setenv("GALLIVM_PERF", "nopt")
+
+
 @pytest.fixture(params=["fp32", "fp16"])
 def precision(request):
     """Runs a test once in each precision."""
