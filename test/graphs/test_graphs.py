@@ -2,11 +2,11 @@
 
 import os
 
+import numpy as np
 import onnx
 import pytest
 
-from graphs.generator import random_graph
-from graphs.model import side_by_side
+from graphs.builder import Builder
 from graphs.settings import Settings, rotation
 from graphs.trial import Trial, batches, try_batch
 
@@ -26,13 +26,12 @@ def test_graphs(seeds, profiles, run_on_host, tmp_path):
 
 
 def test_a_fault_is_found_and_shrunk(run_on_host, tmp_path):
-    """The evaluator here gets one operator wrong."""
-    graph = side_by_side(random_graph(seed, steps=3) for seed in range(2))
-    culprit = next(
-        node
-        for node in graph.nodes
-        if node.output[0] in graph.outputs and graph.values[node.output[0]].dtype.kind == "f"
-    ).output[0]
+    """The evaluator here gets one node wrong."""
+    builder = Builder(0)
+    x = builder.node("Abs", builder.feed(builder.data(5, np.float32)))
+    culprit = builder.node("Neg", x)
+    builder.outputs += [builder.node("Relu", x), culprit]
+    graph = builder.graph
 
     def evaluator(model, inputs):
         outputs = run_on_host(model, inputs)

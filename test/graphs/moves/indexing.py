@@ -28,8 +28,6 @@ def scatter(g, x, value):
     require(value.dtype != np.float16)
     axis = g.axis(value)
     shape = [g.between(1, side) for side in value.shape]
-    # Many updates are sorted first, in a dozen dispatches.
-    require(np.prod(shape) <= 32 or g.chance(0.2))
     reduction = g.pick("add", "mul", *["max", "min"] * (value.dtype != np.bool_))
     indices = g.either(g.random.integers(0, value.shape[axis], shape))
     updates = g.partner(shape, value.dtype)
