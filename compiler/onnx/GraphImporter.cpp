@@ -3,6 +3,8 @@
 #include "compiler/onnx/ElementTypes.h"
 #include "compiler/onnx/NodeOrder.h"
 #include "compiler/onnx/Operators.h"
+#include "dialects/graph/Effort.h"
+#include "dialects/graph/Evaluate.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 #include <onnx/defs/schema.h>
@@ -283,8 +285,13 @@ Items GraphImporter::expandStandard(const onnx::OpSchema &schema, const Frame &c
 }
 
 void GraphImporter::notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) {
-  if (auto constant = dyn_cast<ConstantOp>(op))
-    constantBytes += byteSize(tensorType(constant));
+  auto constant = dyn_cast<ConstantOp>(op);
+  if (!constant)
+    return;
+  constantBytes += byteSize(tensorType(constant));
+  // The builder puts a fold's result after its op, and then erases that.
+  if (auto folded = dyn_cast_if_present<TensorOp>(op->getPrevNode()); folded && shouldFold(folded))
+    effort += effortOf(folded);
 }
 
 int64_t GraphImporter::spend(int64_t nodes, Location location) {
@@ -298,6 +305,12 @@ int64_t GraphImporter::spend(int64_t nodes, Location location) {
     overLimit = true;
     fail(location, "the model computes over " + Twine(kMaxConstantBytes >> 20) +
                        " MiB of constants beyond its own weights");
+  }
+  if (effort > static_cast<double>(kMaxTotalEffort + kMaxEffortPerByte * weightBytes)) {
+    overLimit = true;
+    fail(location,
+         "the model's constants take over " + Twine(kMaxTotalEffort) + " operations to work out",
+         "compute them before exporting, and store them as weights");
   }
   return spent;
 }

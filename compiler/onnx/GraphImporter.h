@@ -62,6 +62,8 @@ public:
   mlir::RewriterBase &rewriter;
   /// Values that were found to depend on an input, which spares a second search.
   llvm::DenseSet<Value> runTimeValues;
+  /// The operations that have gone into constants.
+  double effort = 0;
 
 private:
   void notifyOperationInserted(mlir::Operation *op, mlir::OpBuilder::InsertPoint) override;

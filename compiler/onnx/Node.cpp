@@ -2,6 +2,7 @@
 
 #include "compiler/onnx/ElementTypes.h"
 #include "compiler/onnx/GraphImporter.h"
+#include "dialects/graph/Effort.h"
 #include "dialects/graph/Evaluate.h"
 
 #include <onnx/defs/schema.h>
@@ -18,6 +19,7 @@ struct Sources {
   /// Whether something other than `inputs` changes from run to run.
   bool varies = false;
   int64_t largestResult = 0;
+  double effort = 0;
 
   /// The search ends early at any of `runTime`, if given.
   explicit Sources(Value root, const DenseSet<Value> *runTime = nullptr) {
@@ -34,6 +36,7 @@ struct Sources {
       } else if (!isa<ConstantOp>(op)) {
         varies |= isa<SeedOp>(op);
         largestResult = std::max(largestResult, sizeOf(values[next]));
+        effort += effortOf(cast<TensorOp>(op));
         values.insert_range(op->getOperands());
       }
     }
@@ -75,7 +78,8 @@ void Node::require(bool condition, const Twine &message) {
 void Node::failAsUnknown(Value value, const Twine &what) {
   Sources sources(value);
   if (sources.areConstant())
-    fail(what + " takes tensors of over " + Twine(kMaxComputedElements) + " elements to work out");
+    fail(what + " takes tensors of over " + Twine(kMaxComputedElements) + " elements, or over " +
+         Twine(kMaxEffort) + " operations, to work out");
   // An input of more than a shape's worth of numbers is the model's data, which no one would fix.
   bool fixable = !sources.varies && llvm::all_of(sources.inputs, [](Value input) {
     return std::cmp_less_equal(sizeOf(input), 2 * kMaxRank);
@@ -155,8 +159,10 @@ std::optional<HostTensor> Node::tryEvaluate(Value value) {
   Sources sources(value, &importer.runTimeValues);
   if (!sources.areConstant())
     importer.runTimeValues.insert(value);
-  if (!sources.areConstant() || sources.largestResult > kMaxComputedElements)
+  if (!sources.areConstant() || sources.largestResult > kMaxComputedElements ||
+      sources.effort > kMaxEffort)
     return std::nullopt;
+  importer.effort += sources.effort;
   std::optional<HostTensor> data = evaluateConstant(value);
   if (!data)
     throw Rejected();

@@ -1,6 +1,7 @@
 #include "dialects/graph/Evaluate.h"
 
 #include "dialects/graph/BlobOwners.h"
+#include "dialects/graph/Effort.h"
 
 using namespace mlir;
 
@@ -101,7 +102,8 @@ bool shouldFold(TensorOp op) {
     if (seen.insert(operand).second)
       operandBytes += bytesOf(operand);
   }
-  return bytesOf(op->getResult(0)) <= std::max(operandBytes, kSmallBytes);
+  return bytesOf(op->getResult(0)) <= std::max(operandBytes, kSmallBytes) &&
+         effortOf(op) <= static_cast<double>(std::max(8 * operandBytes, kMaxEffort));
 }
 
 FailureOr<ConstantOp> fold(RewriterBase &rewriter, TensorOp op) {

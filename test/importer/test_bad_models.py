@@ -123,7 +123,7 @@ LOOP = "Loop<body = b (i, c, v) => (d, w) {{ d = Identity(c) w = {} }}>"
         ("y = NonZero(wide)", "depends on the data"),
         (
             "a = Expand(many, large) b = ReduceMax<keepdims=0>(a) y = Reshape(x, b)",
-            "elements to work out",
+            "takes tensors of over 4194304 elements",
         ),
         (f"y = {LOOP.format('Neg(v)')}(many, , x)", "runs for over 10000 steps"),
         (

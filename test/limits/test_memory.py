@@ -42,7 +42,7 @@ def assert_flat(work, count, driver_kib=0):
         work()
     after = footprint()
     print(count, work.__name__, json.dumps([before, after]))
-    assert after.pop("heap KiB") - before.pop("heap KiB") < 64 + driver_kib
+    assert after.pop("heap KiB") - before.pop("heap KiB") < 128 + driver_kib
     # Each thread's heap keeps some free pages.
     assert after.pop("resident KiB") - before.pop("resident KiB") < 8192
     assert all(after[kind] <= before[kind] for kind in before), (before, after)

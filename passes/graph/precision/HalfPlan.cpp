@@ -2,6 +2,7 @@
 // same holds for whatever shows its size in such a tensor, and for no other.
 #include "passes/graph/precision/HalfPlan.h"
 
+#include "dialects/graph/Effort.h"
 #include "dialects/graph/Evaluate.h"
 #include "dialects/graph/Parts.h"
 #include "passes/graph/Magnitudes.h"
@@ -25,7 +26,7 @@ public:
     for (TensorOp op : function.getOps<TensorOp>())
       if (!isa<SeedOp>(op) &&
           llvm::all_of(op->getOperands(), [&](Value x) { return constants.contains(x); }))
-        constants.insert(op->getResult(0));
+        addConstant(op);
     for (Operation &op : llvm::reverse(function.front().without_terminator()))
       visit(&op);
   }
@@ -49,13 +50,31 @@ private:
     }
   };
 
+  /// What it takes to work out a constant, and how many stored elements it comes from.
+  struct Origin {
+    double effort = 0, stored = 0;
+    bool isAffordable() const { return effort <= kMaxEffort / 4 + kMaxEffortPerByte * stored; }
+  };
+
+  void addConstant(Operation *op) {
+    Origin origin = {effortOf(cast<TensorOp>(op))};
+    if (isa<ConstantOp>(op))
+      origin.stored = static_cast<double>(tensorType(op->getResult(0)).getNumElements());
+    for (Value operand : op->getOperands()) {
+      origin.effort += constants[operand].effort;
+      origin.stored += constants[operand].stored;
+    }
+    constants[op->getResult(0)] = origin;
+  }
+
   bool fitsHalf(Value value) {
     if (!isa<Float32Type, Float16Type>(elementTypeOf(value)))
       return false;
     if (elementTypeOf(value).isF16() || !constants.contains(value))
       return true;
     auto [entry, isNew] = fits.try_emplace(value);
-    if (isNew)
+    // One that is too large to look at stays in fp32.
+    if (isNew && constants[value].isAffordable())
       if (std::optional<HostTensor> data = evaluateConstant(value))
         entry->second = Magnitudes(*data).fitHalf();
     return entry->second;
@@ -128,7 +147,7 @@ private:
   const DenseSet<Operation *> &kept;
   const DenseSet<Value> &tooLarge;
   /// The tensors that follow from constants alone, such as dequantised weights.
-  DenseSet<Value> constants;
+  DenseMap<Value, Origin> constants;
   DenseMap<Value, bool> fits;
   DenseMap<Value, Uses> uses;
 };
