@@ -23,11 +23,14 @@ const int REACH = (ALONG - 1) * STRIDE + SIZE;
 const int LINES = (ACROSS - 1) * WINDOW.stride[1 - AXIS] + WINDOW.size[1 - AXIS];
 // The elements that the first load has before the line's start.
 const int LEAD = (LOAD_WIDTH - WINDOW.pad.x % LOAD_WIDTH) % LOAD_WIDTH;
+// From this line on, a pool whose rows all overlap combines lines once, `jointly` for all of them.
+const int LAST_START = LINES - WINDOW.size[1 - AXIS];
+const bool JOINS = WINDOW_WEIGHTED == 0 && ACROSS > 2 && LAST_START < WINDOW.size[1 - AXIS];
 #define NOTHING VALUE(WINDOW_MAX != 0 ? -INFINITY : 0.0)
 #define EACH(index, count) UNROLL for (int index = 0; index < count; ++index)
 
 int slice;
-VALUE line[REACH], results[ACROSS][ALONG];
+VALUE line[REACH], results[ACROSS][ALONG], jointly[ALONG];
 // The sum of the sizes of all that was loaded, which is NaN only if some of that is.
 VALUE seen;
 
@@ -86,11 +89,17 @@ void addLine(ivec4 corner, int layer, int number, const bool keepsNan) {
   loadLine(corner + SIDEWAYS * number + ivec4(0, 0, layer, 0));
 #if !WINDOW_WEIGHTED
   VALUE pooled[ALONG];
-  EACH(result, ALONG) pooled[result] = poolOf(result, keepsNan);
+  EACH(result, ALONG) {
+    pooled[result] = poolOf(result, keepsNan);
+    if (JOINS && number > LAST_START)
+      pooled[result] = combine(jointly[result], pooled[result], keepsNan);
+    jointly[result] = pooled[result];
+  }
 #endif
   EACH(row, ACROSS) {
     int crossing = number - row * WINDOW.stride[1 - AXIS];
-    if (ACROSS == 1 || uint(crossing) < uint(WINDOW.size[1 - AXIS])) {
+    if (JOINS && number >= LAST_START ? crossing == WINDOW.size[1 - AXIS] - 1
+                                      : ACROSS == 1 || uint(crossing) < uint(WINDOW.size[1 - AXIS])) {
 #if WINDOW_WEIGHTED
       EACH(tap, SIZE) {
         VALUE weight = weightOf(layer, crossing, tap);
@@ -102,6 +111,12 @@ void addLine(ivec4 corner, int layer, int number, const bool keepsNan) {
 #endif
     }
   }
+}
+
+void loopOverLines(ivec4 corner, const bool keepsNan) {
+  [[dont_unroll]] for (int layer = 0; layer < WINDOW.size.z; ++layer)
+    [[dont_unroll]] for (int number = 0; number < LINES; ++number)
+      addLine(corner, layer, number, keepsNan);
 }
 
 void clearResults() { EACH(row, ACROSS) EACH(result, ALONG) results[row][result] = NOTHING; }
@@ -138,20 +153,16 @@ void main() {
   ivec4 corner = sourceOf(WINDOW, at, 0);
   seen = VALUE(0);
   clearResults();
-  [[dont_unroll]] for (int layer = 0; layer < WINDOW.size.z; ++layer)
 #if UNROLLED
-    UNROLL
+  EACH(layer, WINDOW.size.z) EACH(number, LINES) addLine(corner, layer, number, false);
 #else
-    [[dont_unroll]]
+  loopOverLines(corner, false);
 #endif
-    for (int number = 0; number < LINES; ++number)
-      addLine(corner, layer, number, false);
 #if WINDOW_MAX
   // NaN is rare, so a thread that has met one starts again.
   if (any(isnan(vec4(seen)))) {
     clearResults();
-    [[dont_unroll]] for (int number = 0; number < WINDOW.size.z * LINES; ++number)
-      addLine(corner, quotient(number, LINES), modulo(number, LINES), true);
+    loopOverLines(corner, true);
   }
 #endif
   storeResults(at);

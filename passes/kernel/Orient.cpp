@@ -79,8 +79,9 @@ void orientGroups(RewriterBase &rewriter, graph::NormalizeOp op) {
   if (!reshape)
     return;
   ArrayRef<int64_t> map = shapeOf(reshape.getInput()), grouped = shapeOf(op);
-  if (map.size() < 4 || op.getAxes().size() + 2 != grouped.size() || op.getAxes().front() != 2 ||
-      grouped[0] != map[0] || map[1] % grouped[1] != 0 || map[1] < 3 * grouped[1])
+  if (map.size() < 4 || grouped.size() < 3 || op.getAxes().size() + 2 != grouped.size() ||
+      op.getAxes().front() != 2 || grouped[0] != map[0] || map[1] % grouped[1] != 0 ||
+      map[1] < 3 * grouped[1])
     return;
   Shape shape = {map[0], grouped[1], map[1] / grouped[1]};
   llvm::append_range(shape, map.drop_front(2));

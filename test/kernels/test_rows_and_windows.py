@@ -35,6 +35,13 @@ def test_large_windows(layers, check, source):
     assert sum(kernel.endswith(".window") for kernel in kernels) == 6
 
 
+def test_pools_whose_windows_overlap_widely(layers, check, source):
+    for operator in ["MaxPool", "AveragePool"]:
+        x = source(1, 3, layers.between(9, 20), layers.pick(12, 13))
+        layers.outputs.append(layers.node(operator, x, kernel_shape=[9, 8], pads=[4, 3] * 2))
+    assert check("pool.window").count("pool.window") == 2
+
+
 def test_a_pool_of_large_tiles_is_a_reduction(layers, check, source):
     for operator in ["MaxPool", "AveragePool"]:
         x = source(2, 5, layers.between(9, 30), layers.pick(16, 19, 24))

@@ -169,10 +169,6 @@ public:
 
   std::vector<Choice> candidates() const override {
     std::vector<Choice> choices = teams(op->getName().stripDialect().str() + ".rows");
-    // A smaller team would write only parts of each sector of memory.
-    for (Choice &choice : choices)
-      choice.preferred =
-          !space.interleaved || choice["team"] >= std::min<int64_t>(16, space.vectors() / runs);
     // A row that would just not fit may be worth most of a thread's registers.
     for (Choice choice : std::vector(choices))
       if (!moments && turns(choice) > kBatch && turns(choice) <= 2 * kBatch &&

@@ -56,7 +56,8 @@ public:
                          {"unrolled", unrolled},
                          {"threads", 128}}};
           // A loop over the lines of a plane waits for memory on each.
-          choice.preferred = unrolled || !isRowMajor || window.size[0] * window.size[1] > 100;
+          choice.preferred =
+              isRowMajor ? unrolled || window.taps() > 4 * kMostUnrolledTaps : window.taps() > 25;
           if (isSensible(Lines(window, choice)) && work(choice).codeLength <= kLongestCode)
             choices.push_back(choice);
         }
@@ -108,7 +109,7 @@ private:
                        elementTypeOf(window.op->getResult(0)).isF16();
     return suits(lines.axis, lines.along) && suits(other, lines.across) && !splitsWords &&
            (lines.across == 1 || window.size[other] >= window.stride[other]) &&
-           (lines.unrolled || window.size[other] > 3) &&
+           (lines.unrolled || window.size[other] * window.size[2] > 3) &&
            lines.lanes * (lines.along * lines.across + lines.reach) <= 160;
   }
 
@@ -153,13 +154,16 @@ private:
     int64_t perRow = lines.lanes * lines.along, weightLoads = 0, weightRegisters = 0;
     if (window.hasWeights()) {
       weightLoads = lines.planar ? ceilDiv(size, 4) : size;
-      weightRegisters =
-          lines.lanes * size * (lines.unrolled ? std::min(lines.across, crossings) : 1);
+      weightRegisters = lines.unrolled ? lines.lanes * size * std::min(lines.across, crossings) : 8;
       perRow = perRow * size + (lines.unrolled ? 0 : 4 + 2 * weightLoads);
     } else {
       perLine += 2 * values + perRow;
     }
-    int64_t perLayer = lines.count * perLine + lines.across * crossings * perRow;
+    // Rows of a pool that all overlap take most of their lines jointly.
+    int64_t lastStart = lines.count - crossings, additions = lines.across * crossings;
+    if (!window.hasWeights() && lines.across > 2 && lastStart < crossings)
+      additions = lines.across * lastStart / 2 + crossings + lines.across;
+    int64_t perLayer = lines.count * perLine + additions * perRow;
     int64_t fixed = 60 + 4 * results + 10 * ceilDiv(results, 4);
 
     // Neighbouring threads lie a tile apart, and the cache passes all that is between them.
@@ -176,10 +180,10 @@ private:
                 static_cast<double>(threads) *
                 (spacing * static_cast<double>(layers * lines.count * loads + results / 4) +
                  static_cast<double>(8 * layers * weightReads)),
-            .registers = 24 + results + values + weightRegisters,
+            .registers = 16 + results + values + weightRegisters,
             .instructions = static_cast<double>(fixed + layers * perLayer),
             .codeLength = static_cast<double>(
-                fixed + (lines.unrolled ? perLayer : perLine + lines.across * perRow)),
+                fixed + (lines.unrolled ? layers * perLayer : perLine + lines.across * perRow)),
             .roundTrips = static_cast<double>(layers * waits)};
   }
 
