@@ -55,10 +55,9 @@ public:
                          {"across", across},
                          {"unrolled", unrolled},
                          {"threads", 128}}};
-          // A loop over the lines of a plane waits for memory on each.
-          choice.preferred =
-              isRowMajor ? unrolled || window.taps() > 4 * kMostUnrolledTaps : window.taps() > 25;
-          if (isSensible(Lines(window, choice)) && work(choice).codeLength <= kLongestCode)
+          Lines lines(window, choice);
+          choice.preferred = isPromising(lines);
+          if (isSensible(lines) && work(choice).codeLength <= kLongestCode)
             choices.push_back(choice);
         }
     return choices;
@@ -111,6 +110,15 @@ private:
            (lines.across == 1 || window.size[other] >= window.stride[other]) &&
            (lines.unrolled || window.size[other] * window.size[2] > 3) &&
            lines.lanes * (lines.along * lines.across + lines.reach) <= 160;
+  }
+
+  bool isPromising(const Lines &lines) const {
+    // A loop over the lines of a plane waits for memory on each.
+    if (lines.planar)
+      return lines.unrolled || window.taps() > 4 * kMostUnrolledTaps;
+    // Drivers start unrolled loads early, and many more vectors than this spill from registers.
+    return window.taps() > 25 &&
+           (!lines.unrolled || window.size[2] * lines.count * lines.reach <= 56);
   }
 
   Work workByTaps(int64_t rows, int64_t threads) const {
