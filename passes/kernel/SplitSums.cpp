@@ -12,6 +12,14 @@ namespace {
 /// The least part of a sum, and the side of a tile, that a workgroup runs well.
 constexpr int64_t kShortestPart = 1024, kTileSide = 32;
 
+/// Weights, quantised or not, are laid out for their kernel, which a view of them would prevent.
+bool areWeights(Value value) {
+  Operation *op = value.getDefiningOp();
+  return isa_and_present<graph::TensorOp>(op) && llvm::all_of(op->getOperands(), [](Value input) {
+           return input.getDefiningOp<graph::ConstantOp>();
+         });
+}
+
 /// `operand` with `axis` cut into parts, which become its last batch axis.
 Value inParts(graph::Builder &builder, Value operand, int64_t axis, int64_t parts, int64_t length) {
   Shape shape(shapeOf(operand)), padding(shape.size());
@@ -38,9 +46,7 @@ LogicalResult splitSums(func::FuncOp function, Selector &selector) {
     int64_t tiles = ShapedType::getNumElements(shape.drop_back(2)) *
                     ceilDiv(shape[rank - 2], kTileSide) * ceilDiv(shape.back(), kTileSide);
     int64_t parts = std::min(depth / kShortestPart, 4 * selector.profile.computeUnits / tiles);
-    // Constant weights are laid out for their kernel, which a view of them would prevent.
-    if (parts < 8 || !isa<FloatType>(elementTypeOf(op)) ||
-        op.getRhs().getDefiningOp<graph::ConstantOp>() ||
+    if (parts < 8 || !isa<FloatType>(elementTypeOf(op)) || areWeights(op.getRhs()) ||
         rank + 1 > static_cast<int64_t>(graph::kMaxRank))
       continue;
     int64_t length = static_cast<int64_t>(llvm::bit_floor(static_cast<uint64_t>(depth / parts)));
