@@ -133,8 +133,8 @@ def Graph_SortOp : Graph_Op<"sort"> {
 }
 
 def Graph_ScatterOp : Graph_Op<"scatter"> {
-  let summary = "`input` with each of `updates` put at its row-major i32 position in `positions`";
-  let description = "Updates act in row-major order; without a `kind` they replace.";
+  let summary = "`input`, of rank 3, with each of `updates` put at its i32 position along axis 1";
+  let description = "Updates act in order, and replace unless `kind`. Positions broadcast on axis 2";
   let arguments = (ins AnyTensor:$input, AnyTensor:$positions, AnyTensor:$updates,
                        OptionalAttr<Graph_Combiner>:$kind);
 }

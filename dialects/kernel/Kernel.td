@@ -63,7 +63,7 @@ def Kernel_YieldOp : Kernel_Op<"yield", [Terminator]> {
 }
 
 def Kernel_JoinOp : Kernel_Op<"join"> {
-  let summary = "A concatenation along axis 1 that moves nothing: its inputs are placed end to end";
+  let summary = "A concatenation that moves nothing: its inputs lie end to end, on axis 1 or flat";
   let arguments = (ins Variadic<AnyStaticShapeTensor>:$inputs);
   let results = (outs AnyStaticShapeTensor:$result);
   let hasVerifier = 1;
