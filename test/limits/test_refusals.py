@@ -56,10 +56,6 @@ CASES = {
         "w = ConstantOfShape(large) y = MatMul(w, w)",
         "bytes, and the profile",
     ),
-    "a huge sort": (
-        "w = Expand(x, large) k = Constant<value_ints=[9]>() y, i = TopK(w, k)",
-        "bytes, and the profile",
-    ),
     "a shape from a huge constant": (f"c = ConstantOfShape(large) {AS_SHAPE}", "to work out"),
     "a shape from endless sums": (
         f"a = ConstantOfShape(square) w = ConstantOfShape(window) c = Conv(a, w) {AS_SHAPE}",

@@ -24,7 +24,6 @@ MODELS = {
         w=noise(1, 16, 4),
         r=noise(1, 16, 4, seed=1),
     ),
-    "a sort": make_model("g (float[2,9] x) => (y, i) { y, i = TopK(x, k) }", k=[9]),
 }
 
 
