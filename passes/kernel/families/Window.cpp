@@ -186,7 +186,7 @@ private:
             .fetchedBytes = element * static_cast<double>(threads * fetched),
             .localBytes =
                 static_cast<double>(threads) *
-                (spacing * static_cast<double>(layers * lines.count * loads + results / 4) +
+                (spacing * static_cast<double>(layers * lines.count * loads + ceilDiv(results, 4)) +
                  static_cast<double>(8 * layers * weightReads)),
             .registers = 16 + results + values + weightRegisters,
             .instructions = static_cast<double>(fixed + layers * perLayer),
