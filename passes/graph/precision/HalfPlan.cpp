@@ -53,7 +53,7 @@ private:
   /// What it takes to work out a constant, and how many stored elements it comes from.
   struct Origin {
     double effort = 0, stored = 0;
-    bool isAffordable() const { return effort <= kMaxEffort / 4 + kMaxEffortPerByte * stored; }
+    bool isAffordable() const { return effort <= kMaxEffort / 4.0 + kMaxEffortPerByte * stored; }
   };
 
   void addConstant(Operation *op) {
