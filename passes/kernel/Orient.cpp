@@ -1,5 +1,5 @@
 // Layouts are chosen after kernels, so a stage assumes that a map comes in blocks of channels. This
-// pass tells it where that is known to be wrong.
+// pass tells it where that is known to be wrong, and restates stages whose vectors would lie badly.
 #include "dialects/graph/Builder.h"
 #include "dialects/graph/Evaluate.h"
 #include "passes/kernel/KernelPasses.h"
@@ -44,6 +44,21 @@ Operation *reduceTiles(RewriterBase &rewriter, graph::PoolOp pool) {
   reduced.setType(tensorType(reduced).clone(elementTypeOf(pool)));
   rewriter.replaceOp(pool, builder.reshape(reduced, result));
   return reduced.getDefiningOp();
+}
+
+/// Kernels fill their vectors with a product's columns, so a matrix times a vector is turned round.
+void turnRound(RewriterBase &rewriter, graph::MatMulOp op) {
+  Shape shape(shapeOf(op)), row(shapeOf(op.getRhs()).drop_back(2));
+  if (shape.back() != 1 || shape.end()[-2] < 4 || shapeOf(op.getLhs()).back() < 32)
+    return;
+  row.append({1, shapeOf(op.getLhs()).back()});
+  rewriter.setInsertionPoint(op);
+  graph::Builder builder(rewriter, op.getLoc());
+  Value product =
+      builder.matmul(builder.reshape(op.getRhs(), row), op.getLhs(), /*transposeRhs=*/true);
+  product.setType(tensorType(product).clone(elementTypeOf(op)));
+  product.getDefiningOp()->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+  rewriter.replaceOp(op, builder.reshape(product, shape));
 }
 
 /// Whether `tensor` is one of the model's inputs, or is read from one in the same order.
@@ -104,6 +119,11 @@ LogicalResult orient(func::FuncOp function, Selector &) {
     // The builder would fold what is made of a constant.
     if (!isStage(op) || graph::getConstant(op->getOperand(0)))
       continue;
+    if (auto product = dyn_cast<graph::MatMulOp>(op)) {
+      if (isa<FloatType>(elementTypeOf(product)))
+        turnRound(rewriter, product);
+      continue;
+    }
     if (auto pool = dyn_cast<graph::PoolOp>(op))
       op = reduceTiles(rewriter, pool);
     auto normalize = dyn_cast<graph::NormalizeOp>(op);

@@ -139,3 +139,11 @@ def test_a_long_sum_is_divided(layers, check, precision):
             right = layers.input(depth, 7)
         layers.outputs.append(layers.node("MatMul", left, right))
     assert check(precision=precision).count("reduce.rows") == 3
+
+
+def test_a_matrix_times_a_vector(layers, check, precision):
+    for left, right in [((), ()), ((3,), ()), ((2, 1), (3,))]:
+        vector = layers.noise((*right, 45, 1), 0.15)
+        rhs = layers.feed(vector) if right else layers.constant(vector)
+        layers.outputs.append(layers.node("MatMul", layers.input(*left, 70, 45), rhs))
+    assert set(check("matmul.dense", precision=precision)) == {"matmul.dense"}

@@ -127,7 +127,8 @@ private:
           reads += read->getParentOfType<scf::ForOp>() ? 2 : 1;
       });
       auto isMap = [](Value input) { return shapeOf(input).size() > 2; };
-      if (reads > 1 && llvm::count_if(generate.getInputs(), isMap) == 1 && generate.getShape().size() == 4 && generate.getShape()[1] == shape[1])
+      if (reads > 1 && llvm::count_if(generate.getInputs(), isMap) == 1 &&
+          generate.getShape().size() == 4 && generate.getShape()[1] == shape[1])
         return true;
     }
     return llvm::any_of(body().getArguments(), [&](BlockArgument input) {
@@ -151,7 +152,7 @@ private:
       if (step > 0 && step < sector / 2 && stride >= 4 * lanes && size * step > 2 &&
           (step == 1 || !tileRows)) {
         rowLength = stride;
-        turns = 4;
+        turns = 2;
         adjacentRows = std::min({sector / step, size, int64_t{16}});
         tileRows = std::min(32 / adjacentRows, ceilDiv(size, adjacentRows)) * adjacentRows;
       }
