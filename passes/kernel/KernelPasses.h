@@ -57,11 +57,4 @@ inline int64_t channelBlock(mlir::Type element, const Profile &profile) {
   return element.isF16() && profile.matrix ? 8 : 4;
 }
 
-/// A kernel reads its constants through one binding, except those this large, which get their own.
-bool needsOwnBinding(mlir::Type constant, const Profile &profile);
-
-/// A large constant that a `generate` reads, such as an embedding, gets its own binding if one is
-/// spare. Its bytes are then the same in every variant, and so are stored once.
-bool isTable(mlir::Value constant);
-
 } // namespace nnc::kernel

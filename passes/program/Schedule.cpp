@@ -6,6 +6,7 @@
 #include "dialects/kernel/Layout.h"
 #include "dialects/program/Program.h"
 #include "passes/kernel/KernelPasses.h"
+#include "passes/kernel/fuse/Bindings.h"
 #include "passes/program/Arena.h"
 
 using namespace mlir;

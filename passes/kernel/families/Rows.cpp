@@ -163,8 +163,9 @@ private:
 class NormalizePlanner : public RowsPlanner {
 public:
   template <typename Op>
-  explicit NormalizePlanner(Op op, Value moments = {})
+  explicit NormalizePlanner(Op op, const Profile &profile, Value moments = {})
       : RowsPlanner(op, op.getAxes(), moments ? shapeOf(moments)[2] : 1), moments(moments),
+        mostThreads(profile.workgroupThreads),
         kind(static_cast<graph::Normalization>(op.getKind())), epsilon(op.getEpsilon()) {}
 
   std::vector<Choice> candidates() const override {
@@ -177,6 +178,12 @@ public:
         choice.settings.emplace_back("hold", 1);
         choices.push_back(choice);
       }
+    // Reading a contiguous row once beats reading it twice.
+    if (!space.rowsInner && llvm::any_of(choices, [&](const Choice &choice) {
+          return isHeld(choice) && choice["threads"] <= mostThreads;
+        }))
+      for (Choice &choice : choices)
+        choice.preferred = isHeld(choice);
     return choices;
   }
 
@@ -234,20 +241,25 @@ private:
   }
 
   Value moments;
+  int64_t mostThreads;
   graph::Normalization kind;
   APFloat epsilon;
 };
 
 } // namespace
 
-std::unique_ptr<Planner> planRows(const Problem &problem, const Profile &) {
+std::unique_ptr<Planner> planRows(const Problem &problem, const Profile &profile) {
   if (problem.stages.size() != 1)
     return nullptr;
   return llvm::TypeSwitch<Operation *, std::unique_ptr<Planner>>(problem.stages[0])
       .Case([](graph::ReduceOp op) { return std::make_unique<ReducePlanner>(op); })
-      .Case([](graph::NormalizeOp op) { return std::make_unique<NormalizePlanner>(op); })
-      .Case([](MeasureOp op) { return std::make_unique<NormalizePlanner>(op, op.getResult()); })
-      .Case([](RescaleOp op) { return std::make_unique<NormalizePlanner>(op, op.getMoments()); })
+      .Case([&](graph::NormalizeOp op) { return std::make_unique<NormalizePlanner>(op, profile); })
+      .Case([&](MeasureOp op) {
+        return std::make_unique<NormalizePlanner>(op, profile, op.getResult());
+      })
+      .Case([&](RescaleOp op) {
+        return std::make_unique<NormalizePlanner>(op, profile, op.getMoments());
+      })
       .Default([](Operation *) { return nullptr; });
 }
 

@@ -113,9 +113,9 @@ private:
   }
 
   bool isPromising(const Lines &lines) const {
-    // A loop over the lines of a plane waits for memory on each.
+    // A loop over the lines of a plane waits for memory on each, and tall tiles cost occupancy.
     if (lines.planar)
-      return lines.unrolled || window.taps() > 4 * kMostUnrolledTaps;
+      return lines.unrolled ? lines.across <= 4 : window.taps() > 4 * kMostUnrolledTaps;
     // Drivers start unrolled loads early, and many more vectors than this spill from registers.
     return window.taps() > 25 &&
            (!lines.unrolled || window.size[2] * lines.count * lines.reach <= 56);

@@ -1,0 +1,33 @@
+// What a set of ops needs in order to be one kernel.
+#pragma once
+
+#include "dialects/kernel/Kernel.h"
+#include "dialects/kernel/Profile.h"
+
+namespace nnc::kernel {
+
+using OpSet = llvm::SetVector<mlir::Operation *>;
+
+/// Bounds the size of a shader, and with it the time to compile one.
+inline constexpr size_t kMostOps = 48;
+
+inline bool isConstant(mlir::Value value) {
+  return value.getDefiningOp<graph::ConstantOp>() != nullptr;
+}
+
+/// A constant that becomes a literal in the shader.
+bool isLiteral(mlir::Operation *op);
+
+/// A kernel reads its constants through one binding, except those this large, which get their own.
+bool needsOwnBinding(mlir::Type constant, const Profile &profile);
+
+/// A large constant that a `generate` reads, such as an embedding, gets its own binding if one is
+/// spare. Its bytes are then the same in every variant, and so are stored once.
+bool isTable(mlir::Value constant);
+
+/// The tensors that a kernel of `ops` reads from memory.
+llvm::SetVector<mlir::Value> inputsOf(const OpSet &ops);
+
+bool fitsOneKernel(const OpSet &ops, const Profile &profile);
+
+} // namespace nnc::kernel

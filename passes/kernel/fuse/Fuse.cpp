@@ -1,0 +1,174 @@
+// Groups ops into kernels. Concatenations become joins where they can, and stages take the ops
+// after them. Then, from the last op back, each value that is still needed becomes a kernel, which
+// takes in those of its producers that are cheaper to compute on the way than to store.
+#include "dialects/graph/Evaluate.h"
+#include "dialects/kernel/Remap.h"
+#include "passes/kernel/KernelPasses.h"
+#include "passes/kernel/fuse/Joins.h"
+#include "passes/kernel/fuse/Stages.h"
+
+using namespace mlir;
+
+namespace nnc::kernel {
+
+namespace {
+
+/// The instructions for each element that a kernel may repeat from other kernels.
+constexpr double kMostRepeated = 8;
+
+double sizeOf(Value tensor) { return static_cast<double>(tensorType(tensor).getNumElements()); }
+
+/// Work on constants that was not folded, as its result is larger. It is never stored.
+bool isDequantizing(Operation *op) {
+  return isa<graph::ElementwiseOp>(op) && llvm::all_of(op->getOperands(), isConstant);
+}
+
+/// Roughly, the instructions for one element of `op`'s result, and for `inner` within its body.
+double repeats(Operation *inner) { return inner->getParentOfType<scf::ForOp>() ? 64 : 1; }
+double instructionsOf(Operation *op) {
+  if (op->getNumRegions() == 0)
+    return isView(op) ? 0 : op->getNumOperands();
+  double total = 0;
+  op->getRegion(0).walk([&](Operation *inner) {
+    if (!isa<arith::ConstantOp, graph::YieldOp>(inner))
+      total += repeats(inner) * (isa<arith::ArithDialect>(inner->getDialect()) ? 1 : 6);
+  });
+  return total;
+}
+
+class Fuser : StageKernels {
+public:
+  Fuser(func::FuncOp function, const Profile &profile, StageKernels stages)
+      : StageKernels(std::move(stages)), function(function), profile(profile),
+        rewriter(function.getContext()) {}
+
+  void run() {
+    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(function.front()))) {
+      if (auto constant = dyn_cast<graph::ConstantOp>(op); constant && op.use_empty())
+        isLiteral(&op) ? rewriter.eraseOp(&op) : graph::eraseConstant(rewriter, constant);
+      else if (isa<graph::TensorOp, RescaleOp>(op) && op.use_empty())
+        rewriter.eraseOp(&op);
+      else if (isStage(&op) || isFusable(&op))
+        makeKernel(&op);
+    }
+  }
+
+private:
+  static bool isFusable(Operation *op) {
+    return isView(op) ||
+           isa<graph::ElementwiseOp, graph::GenerateOp, graph::ConcatOp, graph::PadOp>(op);
+  }
+
+  /// How many elements of an operand a kernel reads, if it computes `count` of the user's result.
+  double readsOf(OpOperand &use, double count) {
+    Operation *user = use.getOwner();
+    if (isa<graph::GenerateOp>(user)) {
+      double reads = 0;
+      user->walk([&](graph::ReadOp read) {
+        reads += read.getInput() == use.getOperandNumber() ? repeats(read) : 0;
+      });
+      return count * reads;
+    }
+    if (!isStage(user))
+      return count;
+    // A tile shares each load among its rows or columns.
+    double tile = user->hasAttr(graph::kHalfAttribute) && profile.matrix ? 64 : 16;
+    return std::max(2 * sizeOf(use.get()), Problem{{user}}.flops() / 2 / tile);
+  }
+
+  /// Whether to compute `count` elements of `op` inside a kernel, rather than in one of its own.
+  bool isWorthInlining(Operation *op, double count) const {
+    if (isView(op) || isDequantizing(op))
+      return true;
+    double size = sizeOf(op->getResult(0));
+    return arithmeticMicroseconds(2 * (count - size) * instructionsOf(op), profile) <
+           profile.dispatchMicroseconds +
+               memoryMicroseconds(2 * size * bytesPerElement(op->getResult(0)), profile);
+  }
+
+  void takeProducers(OpSet &ops) {
+    struct Demand {
+      Operation *op = nullptr;
+      double count = 0;
+      bool isShared = false;
+      /// Whether a concatenation lies between the op and the kernel's stage.
+      bool isBehindConcat = false;
+    };
+    std::map<size_t, Demand, std::greater<>> waiting;
+    auto demandOperands = [&](const Demand &user) {
+      for (OpOperand &use : user.op->getOpOperands()) {
+        Operation *op = use.get().getDefiningOp();
+        if (!op || ops.contains(op) || owners.contains(op) || !isFusable(op))
+          continue;
+        Demand &demand = waiting[places[op]];
+        demand = {op, demand.count + readsOf(use, user.count), demand.isShared || user.isShared,
+                  demand.isBehindConcat || user.isBehindConcat || isa<graph::ConcatOp>(user.op)};
+      }
+    };
+    for (Operation *op : ops)
+      demandOperands({op, sizeOf(op->getResult(0))});
+
+    double repeatsLeft = kMostRepeated;
+    while (!waiting.empty()) {
+      Demand demand = waiting.extract(waiting.begin()).mapped();
+      demand.isShared |=
+          llvm::any_of(demand.op->getUsers(), [&](Operation *user) { return !ops.contains(user); });
+      double repeated =
+          demand.isShared && !isDequantizing(demand.op) ? instructionsOf(demand.op) : 0;
+      if (repeated > repeatsLeft || llvm::any_of(demand.op->getUsers(), llvm::IsaPred<JoinOp>) ||
+          (demand.isBehindConcat && isa<graph::ConcatOp>(demand.op)) ||
+          !isWorthInlining(demand.op, demand.count))
+        continue;
+      ops.insert(demand.op);
+      if (!fitsOneKernel(ops, profile)) {
+        ops.pop_back();
+        continue;
+      }
+      repeatsLeft -= repeated;
+      demandOperands(demand);
+    }
+  }
+
+  /// For an op that alone reads too many tensors: copies them to where one binding covers them.
+  void bundleInputs(GroupOp group) {
+    rewriter.setInsertionPoint(group);
+    SmallVector<OpOperand *> uses;
+    SmallVector<Value> copies;
+    for (OpOperand &use : group->getOpOperands()) {
+      if (isConstant(use.get()))
+        continue;
+      uses.push_back(&use);
+      copies.push_back(createCopy(rewriter, use.get()));
+    }
+    auto bundle = rewriter.create<BundleOp>(group.getLoc(), ValueRange(copies).getTypes(), copies);
+    for (auto [use, part] : llvm::zip_equal(uses, bundle.getResults()))
+      use->set(part);
+  }
+
+  void makeKernel(Operation *root) {
+    OpSet ops = kernels.lookup(root);
+    ops.insert(root);
+    takeProducers(ops);
+    bool needsBundle = !fitsOneKernel(ops, profile);
+    rewriter.setInsertionPointAfter(root);
+    GroupOp group = outline(rewriter, root->getResult(0),
+                            [&](Operation *op) { return ops.contains(op) || isLiteral(op); });
+    rewriter.replaceOp(root, group);
+    if (needsBundle)
+      bundleInputs(group);
+  }
+
+  func::FuncOp function;
+  const Profile &profile;
+  IRRewriter rewriter;
+};
+
+} // namespace
+
+LogicalResult fuse(func::FuncOp function, Selector &selector) {
+  joinConcats(function, selector.profile);
+  Fuser(function, selector.profile, groupStages(function, selector)).run();
+  return success();
+}
+
+} // namespace nnc::kernel
