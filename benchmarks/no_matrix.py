@@ -27,4 +27,8 @@ def hide_matrix_units(folder: Path) -> ctypes.CDLL:
     manifest.parent.mkdir(exist_ok=True)
     manifest.write_text(json.dumps({"file_format_version": "1.1.2", "layer": layer}))
     os.environ.update(VK_LAYER_PATH=str(manifest.parent), VK_INSTANCE_LAYERS=NAME)
+    # ncnn opens a driver that these name by itself, past the loader and its layers.
+    for name in ("VK_DRIVER_FILES", "VK_ICD_FILENAMES"):
+        if name in os.environ:
+            os.environ["VK_ADD_DRIVER_FILES"] = os.environ.pop(name)
     return ctypes.CDLL(str(LIBRARY))

@@ -119,7 +119,8 @@ Error writePng(StringRef path, const Picture &picture, int64_t channels) {
                      .width = static_cast<uint32_t>(picture.width),
                      .height = static_cast<uint32_t>(picture.height),
                      .format = (channels > 1 ? PNG_FORMAT_FLAG_COLOR : 0) |
-                               (channels > 3 ? PNG_FORMAT_FLAG_ALPHA : 0)};
+                               (channels > 3 ? PNG_FORMAT_FLAG_ALPHA : 0),
+                     .flags = PNG_IMAGE_FLAG_FAST};
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::vector<char> encoded(size);
   if (!png_image_write_to_memory(&image, encoded.data(), &size, 0, bytes.data(), 0, nullptr))

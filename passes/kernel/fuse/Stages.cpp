@@ -113,7 +113,11 @@ private:
       if (firstStays && stage == stages.front())
         apart -= std::max(route.microseconds - profile.dispatchMicroseconds, 0.0) / 2;
     }
-    return merged->microseconds < apart;
+    // Merging repeats work, and the estimate of a long kernel errs by more than the dispatch saved.
+    double doubt = merged->why.reason == Explanation::Tuned
+                       ? 0
+                       : std::max(merged->microseconds / 10 - profile.dispatchMicroseconds, 0.0);
+    return merged->microseconds + doubt < apart;
   }
 
   void takeAttention(Operation *stage) {
