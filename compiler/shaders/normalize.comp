@@ -105,7 +105,9 @@ Moments loadMoments(int run) {
 void storeBatch(int start, Moments m) {
   vec4 factor = vec4(0);
 #if KIND == SOFTMAX
-  factor = 1.0 / m.spread;
+  // In a row of one, a driver would take e * (1 / e) for 1, even where e is zero or NaN.
+  precise vec4 inverse = 1.0 / m.spread;
+  factor = inverse;
 #elif KIND == LOG_SOFTMAX
   EACH_LANE factor[lane] = op_log(m.spread[ALONG != 0 ? 0 : lane]);
 #else

@@ -105,3 +105,9 @@ def test_int64_is_not_truncated(run):
     model = make_model("g (int64[2] x) => (int64[2] y) { s = Mul(x, x) y = Add(s, x) }")
     x = np.int64([2**31 + 1, -(2**31) - 7])
     np.testing.assert_array_equal(run(model, {"x": x})["y"], x * x + x)
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 8), (8, 1, 1)])
+def test_softmax_of_one_hidden_element(run, shape):
+    y = apply(run, "Softmax<axis=1>(x)", np.float32([-np.inf, 3] * 4).reshape(shape))
+    np.testing.assert_array_equal(y.ravel(), [np.nan, 1] * 4)
