@@ -115,6 +115,7 @@ void runTiled(Context &context, nnc_size picture, std::span<const nnc_input> inp
   context.requireIdle();
   require(inputs.size() == variant.inputs.size() && outputs.size() == variant.outputs.size(),
           "there must be an entry for each input and output");
+  require(!outputs.empty(), "a program without outputs cannot run in tiles");
   for (size_t index = 0; index < inputs.size(); ++index)
     checkMemory(variant.inputs[index], storage.inputs[index], excess,
                 inputs[index].data ? inputs[index].bytes : 0);

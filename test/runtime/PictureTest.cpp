@@ -94,6 +94,17 @@ TEST_F(Pictures, TilesCheckTheCallersMemory) {
   }));
 }
 
+TEST_F(Pictures, TilesNeedAnOutput) {
+  ProgramBuilder builder(24);
+  builder.input("x");
+  builder.variant.inputs[0]->shape = {4, 6};
+  builder.variant.inputs[0]->tile_axes = {{0, 1, 0, 4}, {1, 1, 0, 6}};
+  Context context = load(builder.finish());
+  Floats input = ramp(35, 1);
+  EXPECT_TRUE(fails(NNC_ERROR_ARGUMENT, "without outputs",
+                    [&] { context.runTiled({7, 5}, {in(input)}, {}); }));
+}
+
 TEST(PictureFiles, RefuseImpossibleDescriptions) {
   for (const std::string &path : {copyProgram("rgb", {4, 6, 4}), copyProgram("jpeg", {4, 6, 4}),
                                   copyProgram("", {4, 24}, {{0, 1, 0, 4}}),
