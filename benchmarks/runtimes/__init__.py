@@ -29,7 +29,7 @@ DIRECT = ("conv.generic", "conv.1x1", "conv.precise", "conv.precise_1x1")
 ABLATIONS = {
     "nnc-no-winograd": Ablation({"winograd": False}),
     "nnc-no-nc4hw4": Ablation({"block_channels": False}),
-    "nnc-direct": Ablation({"winograd": False}, DIRECT),
+    "nnc-direct": Ablation({"winograd": False, "precise_ratio": 1.2}, DIRECT),
     "nnc-always-grid": Ablation({"winograd": False, "precise_ratio": 1e9}, DIRECT, "nnc-direct"),
     "nnc-always-linear": Ablation({"winograd": False, "precise_ratio": 1e-9}, DIRECT, "nnc-direct"),
 }
