@@ -1,7 +1,12 @@
 """The kernels of transformers, as exporters spell them, on seeded random shapes and tiles."""
 
+import re
+
 import numpy as np
+import onnx
 import pytest
+
+from harness import nnc
 
 
 def attend(layers, queries, keys, values, scale, mask=None, zero_nan=False):
@@ -114,3 +119,11 @@ def test_normalisation_before_a_tiled_product(layers, check, roomy_profile):
     add_normalised_products(layers)
     kernels = check("matmul.tiled_normalized", profile=roomy_profile)
     assert kernels.count("matmul.tiled_normalized") == 4
+
+
+def test_no_tile_has_more_subgroups_than_lavapipe_allows(layers, tmp_path):
+    layers.outputs.append(attend(layers, *(layers.input(1, 1, 119, 8) for _ in range(3)), 0.5))
+    onnx.save(layers.model(), path := tmp_path / "layers.onnx")
+    listing = nnc("compile", path, "-precision=fp16", "-device=lavapipe", "-emit=candidates").stdout
+    tiles = re.findall(r'subgroups_m=(\d+) subgroups_n=(\d+)"', listing)
+    assert max(int(rows) * int(columns) for rows, columns in tiles) == 32

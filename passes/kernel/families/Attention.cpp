@@ -12,6 +12,8 @@ namespace {
 
 /// The ops that may lie between the scores and the softmax.
 constexpr int kLongestChain = 10;
+/// Some devices with narrow subgroups allow no more in a workgroup.
+constexpr int64_t kMostSubgroups = 32;
 
 /// Whether `a` and `b` are the same rows, however their leading axes are divided.
 bool haveSameRows(Value a, Value b) {
@@ -64,8 +66,9 @@ public:
                            {"subgroups_m", subgroupsM},
                            {"subgroups_n", subgroupsN}}};
             Tile tile = tileOf(choice);
-            if (tile.threads % tile.rows == 0 && tile.keys % (tile.team * units.piece) == 0 &&
-                tile.keys % units.k == 0 && tile.rows < 2 * roundUp(queryCount, units.m) &&
+            if (subgroupsM * subgroupsN <= kMostSubgroups && tile.threads % tile.rows == 0 &&
+                tile.keys % (tile.team * units.piece) == 0 && tile.keys % units.k == 0 &&
+                tile.rows < 2 * roundUp(queryCount, units.m) &&
                 tile.keys < 2 * roundUp(keyCount, std::max(units.n, units.k)))
               choices.push_back(std::move(choice));
           }
