@@ -68,8 +68,7 @@ public:
       weights.kind = Hook::Kind::Locate;
       weights.name = "locateWeights";
     }
-    launch.layouts.push_back(conv.weightsLayout(
-        units.n, conv.inputs > 4 ? units.k : 4));
+    launch.layouts.push_back(conv.weightsLayout(units.n, conv.inputs > 4 ? units.k : 4));
     if (tail) {
       output.kind = Hook::Kind::Pass;
       output.name = "passOutput";
