@@ -62,6 +62,10 @@ def test_memory_stays_flat(tmp_path, runs, loads):
 
     def load():
         nnc.Context(nnc.Program(program, device)).run(inputs)
+        # lavapipe frees a destroyed pipeline, 1 MiB, on its queue's thread after the next
+        # submission. That has happened once a second one has ended.
+        run()
+        run()
 
     assert_flat(run, runs)
     # lavapipe leaks for each kernel that it compiles, and this program has two.
