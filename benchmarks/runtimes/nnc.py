@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..job import NO_MATRIX, Job, Record, call
-from . import ABLATIONS, Ablation
+from ..job import Job, Record, call
+from . import ABLATIONS
 
 
 def _with_half_io(job: Job) -> tuple[Path, Path]:
@@ -40,14 +40,10 @@ def _with_half_io(job: Job) -> tuple[Path, Path]:
 def _device_flags(job: Job) -> list[str]:
     if job.runtime == "nnc-portable":
         return ["-device", "portable"]
-    ablation = ABLATIONS.get(job.runtime, Ablation({}))
-    changes: Record = ablation.changes.copy()
-    if job.mode == NO_MATRIX and "-device" not in job.flags:
-        changes["matrix"] = None
-    if not changes:
+    if not (ablation := ABLATIONS.get(job.runtime)):
         return []
     file = job.scratch / "profile.json"
-    file.write_text(json.dumps(json.loads(call("nnc", "devices", "-profile", "desktop")) | changes))
+    file.write_text(json.dumps({"base": "desktop"} | ablation.changes))
     return ["-device", str(file), *(word for name in ablation.forced for word in ("-force", name))]
 
 
@@ -57,7 +53,6 @@ def prepare(job: Job) -> Callable[[], Record]:
     program = job.scratch / "model.nnc"
     flags = [*_device_flags(job), *job.flags]
     call("nnc", "compile", model, "-o", program, "-precision", job.precision, *flags)
-    facts = json.loads(call("nnc", "inspect", program, "-json"))
     # This run fills the driver's shader cache while other jobs prepare.
     arguments = (program, "-json", "-input", f"input={x}", "-output-dir", job.scratch)
     files = [Path(out["file"]) for out in json.loads(call("nnc", "run", *arguments))["outputs"]]
@@ -69,6 +64,9 @@ def prepare(job: Job) -> Callable[[], Record]:
         del timings["outputs"]
         if not timings.pop("paths_agree"):
             raise RuntimeError("the runs from pageable and from pinned memory disagree")
+        facts = json.loads(
+            call("nnc", "inspect", program, "-json", "-variant", str(timings["variant"]))
+        )
         return {
             **timings,
             **job.judge([np.load(file) for file in files]),

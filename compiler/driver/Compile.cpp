@@ -30,8 +30,8 @@ bool hasProfile(ArrayRef<Profile> profiles, StringRef name) {
   return llvm::any_of(profiles, [&](const Profile &profile) { return profile.name == name; });
 }
 
-/// `desktop` where matrix units or larger limits help the graph, then `portable`. Under Metal,
-/// those roles go to the profiles of Apple's GPUs.
+/// `desktop` where matrix units or larger limits help the graph, `desktop-scalar` where both do,
+/// and then `portable`. Under Metal, those roles go to the profiles of Apple's GPUs.
 std::vector<Profile> defaultProfiles(func::FuncOp main, Target target) {
   // The A9's kernels stage their weights, which only slows later GPUs.
   if (target == Target::Metal)
@@ -43,6 +43,8 @@ std::vector<Profile> defaultProfiles(func::FuncOp main, Target target) {
       flops += kernel::Problem{{&op}}.flops();
       multipliesHalves |= op.hasAttr(graph::kHalfAttribute);
     }
+  if (multipliesHalves && flops >= kDesktopFlops)
+    return {builtin("desktop"), builtin("desktop-scalar"), builtin("portable")};
   if (multipliesHalves || flops >= kDesktopFlops)
     return {builtin("desktop"), builtin("portable")};
   return {builtin("portable")};

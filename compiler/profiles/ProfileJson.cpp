@@ -93,6 +93,7 @@ std::string read(const Json &json, Vendor field) {
 }
 
 std::string read(const Json &json, std::optional<MatrixShape> &field) {
+  field.reset();
   if (json.is_null())
     return "";
   MatrixShape &shape = field.emplace();
@@ -124,6 +125,13 @@ Json write(const std::optional<MatrixShape> &shape) {
 
 } // namespace
 
+const std::map<std::string, StringRef> &builtinTexts() {
+  static const std::map<std::string, StringRef> texts = {
+#include "compiler/profiles/Builtin.inc"
+  };
+  return texts;
+}
+
 Expected<Profile> parseProfile(StringRef text, StringRef path) {
   Json json;
   if (Error error = parseJson(text, path).moveInto(json))
@@ -132,8 +140,17 @@ Expected<Profile> parseProfile(StringRef text, StringRef path) {
     return fileError(path, "a profile is a JSON object; `nnc devices -profile desktop` prints one");
 
   Profile profile;
+  if (json.contains("base")) {
+    auto base =
+        builtinTexts().find(json["base"].is_string() ? json["base"].get<std::string>() : "");
+    if (base == builtinTexts().end())
+      return fileError(path,
+                       "'base' must be one of " + join(make_first_range(builtinTexts()), ", "));
+    profile = cantFail(parseProfile(base->second, base->first));
+  }
   profile.name = sys::path::stem(path);
-  std::vector<std::string> keys, problems;
+  profile.description.clear();
+  std::vector<std::string> keys = {"base"}, problems;
   forEachField(profile, [&](const char *key, auto &&field) {
     keys.emplace_back(key);
     if (std::string wanted = json.contains(key) ? read(json[key], field) : ""; !wanted.empty())

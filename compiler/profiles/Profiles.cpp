@@ -9,16 +9,12 @@ using namespace llvm;
 
 namespace nnc {
 
-constexpr const char *builtinTexts[] = {
-#include "compiler/profiles/Builtin.inc"
-};
-
 const std::vector<Profile> &builtinProfiles() {
   static const std::vector<Profile> profiles = [] {
     ExitOnError orExit;
     std::vector<Profile> parsed;
-    for (const char *text : builtinTexts)
-      parsed.push_back(orExit(parseProfile(text, "a built-in profile")));
+    for (const auto &[name, text] : builtinTexts())
+      parsed.push_back(orExit(parseProfile(text, name)));
     return parsed;
   }();
   return profiles;
@@ -78,11 +74,9 @@ Expected<Profile> loadProfile(StringRef source) {
 
   ErrorOr<std::unique_ptr<MemoryBuffer>> file = MemoryBuffer::getFile(source);
   if (!file)
-    return fileError(
-        source, "cannot read the profile: " + file.getError().message() +
-                    "\n  note: the built-in profiles are " +
-                    join(map_range(builtinProfiles(), [](auto &each) { return each.name; }), ", ") +
-                    " and native");
+    return fileError(source, "cannot read the profile: " + file.getError().message() +
+                                 "\n  note: the built-in profiles are " +
+                                 join(make_first_range(builtinTexts()), ", ") + " and native");
   return parseProfile((*file)->getBuffer(), source);
 }
 

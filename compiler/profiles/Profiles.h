@@ -12,7 +12,7 @@ namespace nnc {
 /// `source` is a built-in profile's name, the path of a JSON file, or "native" for the best GPU.
 llvm::Expected<Profile> loadProfile(llvm::StringRef source);
 
-/// The JSON files of compiler/profiles, by name.
+/// In the order of their names.
 const std::vector<Profile> &builtinProfiles();
 
 /// The device's own limits, with the estimates of the built-in profile for its vendor.

@@ -316,7 +316,7 @@ Profile builtinProfileFor(const Device &device) {
   for (const Profile &profile : builtinProfiles())
     if (profile.vendor != 0 && canRun(profile))
       return profile;
-  for (const char *name : {"apple-m", "apple-a11", "apple-a9", "desktop"})
+  for (const char *name : {"apple-m", "apple-a11", "apple-a9", "desktop", "desktop-scalar"})
     if (Profile profile = cantFail(loadProfile(name)); canRun(profile))
       return profile;
   return cantFail(loadProfile("portable"));

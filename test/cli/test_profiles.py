@@ -6,7 +6,7 @@ import pytest
 
 from harness import ROOT, compile_model, make_model, nnc, nnc_json
 
-BUILT_IN = sorted((ROOT / "compiler/profiles").glob("*.json"))
+BUILT_IN = sorted((ROOT / "compiler/profiles").glob("*.json"), key=lambda path: path.stem)
 
 
 def profile(source):
@@ -17,7 +17,9 @@ def test_each_json_file_is_a_built_in_profile():
     listed = [entry["name"] for entry in nnc_json("devices")["profiles"]]
     assert listed == [path.stem for path in BUILT_IN]
     for path in BUILT_IN:
-        assert json.loads(path.read_text()).items() <= profile(path.stem).items()
+        stated = json.loads(path.read_text())
+        base = profile(stated.pop("base", "portable"))
+        assert profile(path.stem) == base | stated
 
 
 def test_native_has_the_limits_of_the_best_device(tmp_path):
@@ -36,6 +38,13 @@ def test_a_hand_written_profile_starts_from_portable(tmp_path):
     assert profile(path) == profile("portable") | changes | {"cost_factors": {"conv.load": 2}}
 
 
+def test_a_profile_can_start_from_another(tmp_path):
+    (path := tmp_path / "mine.json").write_text('{"base": "nvidia", "cost_factors": {"a.b": 2}}')
+    base = profile("nvidia")
+    base["cost_factors"]["a.b"] = 2
+    assert profile(path) == base | {"name": "mine", "description": ""}
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -43,6 +52,8 @@ def test_a_hand_written_profile_starts_from_portable(tmp_path):
         ('{"workgroup_threads": "many"}', "'workgroup_threads' must be a whole number"),
         ('{"storage_buffers": 18446744073709551615}', "'storage_buffers' must be a whole number"),
         ('{"offset_alignment": 48}', "'offset_alignment' must be a power of two"),
+        ('{"base": "destkop"}', "'base' must be one of adreno, "),
+        ('{"base": 1}', "'base' must be one of adreno, "),
         ('{"clock_ghz": 0}', "'clock_ghz' must be a number above zero"),
         ('{"matrix": {"m": 16}}', "'matrix' must be null, or"),
         ('{"vendor": "acme"}', "'vendor' must be a PCI vendor ID"),
@@ -74,7 +85,7 @@ def test_an_unknown_cost_factor_is_named(tmp_path):
 
 
 def test_an_unknown_profile_lists_the_known_ones():
-    assert "desktop, intel" in nnc("devices", "-profile", "destkop", status=1).stderr
+    assert "desktop-scalar, intel" in nnc("devices", "-profile", "destkop", status=1).stderr
 
 
 def test_a_machine_with_no_driver_still_lists_profiles(tmp_path):

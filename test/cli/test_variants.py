@@ -37,13 +37,23 @@ def test_fp16_puts_matrix_units_in_front(tmp_path):
     assert nnc_json("inspect", program)["dispatches"][0]["kernel"] == "conv.matrix"
 
 
+def test_a_gpu_without_matrix_units_keeps_the_larger_limits(tmp_path):
+    program = compile_model(convolution(64, 128), tmp_path, "-precision", "fp16")
+    assert profiles(program)[-2:] == ["desktop-scalar", "portable"]
+    assert (
+        nnc_json("inspect", program, "-variant", len(profiles(program)) - 2)["needs"]["matrix"]
+        is None
+    )
+    assert profiles(compile_model(convolution(64, 128), tmp_path)) == ["desktop", "portable"]
+
+
 def test_large_tiles_get_a_fallback_with_less_shared_memory(tmp_path):
     model = make_model(
         "g (float[1,64,512,512] x) => (y) { a = Conv(x, w) b = Conv(a, w) y = Conv(b, w) }",
         w=noise(64, 64, 3, 3),
     )
     program = compile_model(model, tmp_path, "-precision", "fp16")
-    assert profiles(program) == ["desktop", "desktop-32k", "portable"]
+    assert profiles(program) == ["desktop", "desktop-32k", "desktop-scalar", "portable"]
     assert nnc_json("inspect", program, "-variant", 1)["needs"]["shared_memory_bytes"] <= 32768
 
 
