@@ -3,7 +3,7 @@
 #include "compiler/codegen/Arithmetic.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "passes/kernel/families/Family.h"
+#include "passes/kernel/families/Glsl.h"
 #include "llvm/Support/Format.h"
 
 using namespace mlir;

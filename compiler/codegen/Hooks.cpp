@@ -6,6 +6,7 @@
 #include "dialects/graph/Evaluate.h"
 #include "dialects/kernel/Layout.h"
 #include "dialects/kernel/Remap.h"
+#include "passes/kernel/families/Glsl.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;

@@ -1,7 +1,7 @@
 #include "compiler/codegen/Memory.h"
 
 #include "dialects/kernel/Layout.h"
-#include "passes/kernel/families/Family.h"
+#include "passes/kernel/Counting.h"
 
 using namespace mlir;
 

@@ -21,7 +21,6 @@ const int SCORE_STRIDE = CHUNK / 4 + 1, WEIGHT_STRIDE = CHUNK / PIECE | 1;
 const int SUM_STRIDE = VALUE_COLUMNS * MATRIX_N / 4 + 1;
 const int VALUES_AT = CHUNK * KEY_STRIDE, QUERIES_AT = VALUES_AT + CHUNK * VALUE_STRIDE;
 const int SCORES_AT = QUERIES_AT + (MATRIX_UNITS != 0 ? 0 : ROWS * KEY_STRIDE);
-const int WEIGHTS_AT = SCORES_AT;
 
 shared float factors[ROWS];
 shared float teamValues[THREADS];
@@ -128,7 +127,7 @@ void weighScores(int first) {
     added += own[s] = exp(own[s] - centre);
   total = total * factor + (added.x + added.y + added.z + added.w);
   UNROLL for (int s = 0; s < OWN_SLICES; s += PIECE / 4)
-    scratch[WEIGHTS_AT + row * WEIGHT_STRIDE + quotient(firstSlice + s, PIECE / 4)] = PIECE_OF(own, s);
+    scratch[SCORES_AT + row * WEIGHT_STRIDE + quotient(firstSlice + s, PIECE / 4)] = PIECE_OF(own, s);
 }
 
 // Subgroups beyond the result's last column compute that one again.
@@ -140,7 +139,7 @@ void addValues() {
   EACH_STEP(CHUNK / MATRIX_K) {
     InputMatrix weights[FRAGMENTS_M];
     UNROLL for (int m = 0; m < FRAGMENTS_M; ++m)
-      weights[m] = loadInputs(WEIGHTS_AT + firstRow(m) * WEIGHT_STRIDE + step * FRAGMENT_PIECES, WEIGHT_STRIDE);
+      weights[m] = loadInputs(SCORES_AT + firstRow(m) * WEIGHT_STRIDE + step * FRAGMENT_PIECES, WEIGHT_STRIDE);
     UNROLL for (int n = 0; n < VALUE_FRAGMENTS; ++n) {
       WeightMatrix values = loadWeightRows(
           VALUES_AT + step * MATRIX_K * VALUE_STRIDE + quotient(valueColumn(n), PIECE), VALUE_STRIDE);

@@ -1,5 +1,5 @@
-// Convolution as an implicit GEMM on fragments. Rows are pixels, columns are output
-// channels, and K runs over the window's taps and the input channels.
+// Convolution as an implicit GEMM on fragments. Rows are pixels, columns are output channels, and K
+// runs over the window's taps and the input channels.
 //
 // A subgroup holds FRAGMENTS_M x FRAGMENTS_N accumulators. A workgroup is SUBGROUPS_M x SUBGROUPS_N
 // subgroups, SPLIT times over, each set summing its share of K. K passes through shared memory in

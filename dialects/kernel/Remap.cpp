@@ -13,6 +13,12 @@ Indices broadcastIndices(ArrayRef<Index> indices, ArrayRef<int64_t> shape) {
   return result;
 }
 
+Value largestOperand(Operation *op) {
+  return *llvm::max_element(op->getOperands(), [](Value a, Value b) {
+    return tensorType(a).getNumElements() < tensorType(b).getNumElements();
+  });
+}
+
 bool isView(Operation *op) {
   return isa<graph::ReshapeOp, graph::TransposeOp, graph::SliceOp, graph::BroadcastOp>(op);
 }

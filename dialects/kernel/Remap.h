@@ -9,6 +9,9 @@ namespace nnc::kernel {
 /// The indices into a tensor of `shape` that broadcasts to a result indexed by `indices`.
 Indices broadcastIndices(llvm::ArrayRef<Index> indices, llvm::ArrayRef<int64_t> shape);
 
+/// The operand that has the most elements, and so the one whose order in memory matters.
+mlir::Value largestOperand(mlir::Operation *op);
+
 /// Whether each element of `op`'s result is one fixed element of its only input.
 bool isView(mlir::Operation *op);
 

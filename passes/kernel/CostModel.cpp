@@ -15,17 +15,17 @@ CostTerms costTerms(const Work &work, double bytes, const Profile &profile) {
                                kUnitRegisters / (work.threads * work.registers),
                                kUnitSharedBytes / std::max<int64_t>(work.sharedBytes, 1)});
   // The busiest unit sets the time. It runs its workgroups in waves of those that are resident.
-  auto turns = static_cast<double>(ceilDiv(work.workgroups, profile.computeUnits));
-  double waves = std::max(1.0, turns / static_cast<double>(std::max<int64_t>(resident, 1)));
-  auto threads = static_cast<double>(roundUp(work.threads, profile.subgroupSize));
+  double turns = real(ceilDiv(work.workgroups, profile.computeUnits));
+  double waves = std::max(1.0, turns / real(std::max<int64_t>(resident, 1)));
+  double threads = real(roundUp(work.threads, profile.subgroupSize));
   double lanes = profile.lanesPerUnit, cycle = 1e-3 / profile.clockGhz;
 
   double issue = cycle * turns * threads * work.instructions / lanes;
   double matrix = cycle * turns * work.matrixMultiplies / (kMatrixSpeedup * lanes);
   double fetch = cycle * turns * work.fetchedBytes / (lanes / 3);
   double local = cycle * turns * work.localBytes / lanes;
-  double cache = cycle * work.fetchedBytes * static_cast<double>(work.workgroups) /
-                 (lanes / 5 * static_cast<double>(profile.computeUnits));
+  double cache =
+      cycle * work.fetchedBytes * real(work.workgroups) / (lanes / 5 * real(profile.computeUnits));
   double memory = memoryMicroseconds(bytes, profile);
   // Only other resident workgroups can hide one workgroup's phases behind each other.
   double exposed = (issue + matrix + fetch + local) * waves / turns;
@@ -65,8 +65,7 @@ Peaks peaksOf(const Profile &profile) {
 }
 
 double arithmeticMicroseconds(double operations, const Profile &profile) {
-  return operations / (1e3 * profile.clockGhz * profile.lanesPerUnit *
-                       static_cast<double>(profile.computeUnits));
+  return operations / (1e3 * profile.clockGhz * profile.lanesPerUnit * real(profile.computeUnits));
 }
 
 double memoryMicroseconds(double bytes, const Profile &profile) {

@@ -85,8 +85,7 @@ public:
       return sort(keys, 1, count, descending);
 
     // Both rounds are then about as long.
-    auto run =
-        static_cast<int64_t>(llvm::PowerOf2Ceil(static_cast<uint64_t>(std::sqrt(length * count))));
+    int64_t run = powerOfTwoFrom(static_cast<int64_t>(std::sqrt(length * count)));
     run = std::min(selects ? run : longest, std::max(run, 4 * count));
     int64_t runs = ceilDiv(length, run), kept = std::min(count, run);
     Value padded = cut(keys, run, lastKey(elementTypeOf(keys), descending));

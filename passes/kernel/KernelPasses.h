@@ -5,7 +5,7 @@
 
 namespace nnc::kernel {
 
-/// Rewrites sorts, scans and scatters, which have no shader, as steps of `graph.generate`.
+/// Rewrites sorts, scans and scatters as steps that one kernel each can run.
 mlir::LogicalResult expand(mlir::func::FuncOp function, Selector &selector);
 
 /// Moves the stride of a first layer into its channels, so that it fills the matrix units.
@@ -17,8 +17,11 @@ mlir::LogicalResult mergeProjections(mlir::func::FuncOp function, Selector &sele
 /// Tells pools, reductions and their kin along which axis their input lies in memory.
 mlir::LogicalResult orient(mlir::func::FuncOp function, Selector &selector);
 
-/// Divides ops whose weights exceed a binding, and rows too long for one workgroup.
-mlir::LogicalResult split(mlir::func::FuncOp function, Selector &selector);
+/// Divides rows that are too long for one workgroup.
+mlir::LogicalResult splitRows(mlir::func::FuncOp function, Selector &selector);
+
+/// Divides ops whose weights exceed a binding.
+mlir::LogicalResult splitWeights(mlir::func::FuncOp function, Selector &selector);
 
 /// Divides the long sum of a matrix product whose result is too small to fill the GPU.
 mlir::LogicalResult splitSums(mlir::func::FuncOp function, Selector &selector);
@@ -28,21 +31,6 @@ mlir::LogicalResult fuse(mlir::func::FuncOp function, Selector &selector);
 
 /// Gives each kernel its choice, and moves convolutions to the Winograd domain where that pays.
 mlir::LogicalResult select(mlir::func::FuncOp function, Selector &selector);
-
-/// How selection would run a kernel of one stage.
-struct Route {
-  /// Infinite if there is no way.
-  double microseconds = INFINITY;
-  bool forced = false;
-  /// The side of Winograd's tile, or 0 for none; and whether its stages share a kernel.
-  int64_t winogradTile = 0;
-  bool isFused = false;
-
-  bool operator<(const Route &other) const {
-    return std::pair(!forced, microseconds) < std::pair(!other.forced, other.microseconds);
-  }
-};
-Route bestRoute(mlir::Operation *stage, Selector &selector);
 
 /// Gives each tensor its layout, and asks for constants in the order that their kernels read.
 mlir::LogicalResult assignLayouts(mlir::func::FuncOp function, Selector &selector);

@@ -1,10 +1,10 @@
 // Products of one tensor with several weights, whose results are then divided into heads, become
 // one product and slices of it. That fills a large GPU better, and attention reads it through one
 // binding. Other siblings stay apart, since each has work of its own to fuse.
-#include "dialects/graph/Builder.h"
 #include "dialects/kernel/Remap.h"
 #include "passes/graph/Term.h"
 #include "passes/kernel/KernelPasses.h"
+#include "passes/kernel/Rewriting.h"
 
 using namespace mlir;
 
@@ -59,18 +59,12 @@ LogicalResult merge(RewriterBase &base, MutableArrayRef<Projection> siblings) {
   }
   base.setInsertionPoint(first);
   graph::Builder builder(base, base.getFusedLoc(locations));
-  Value joined = builder.concat(weights, first.getTransposeRhs() ? 0 : 1);
-  if (auto unfolded = joined.getDefiningOp<graph::ConcatOp>()) {
-    FailureOr<graph::ConstantOp> folded = graph::fold(base, unfolded);
-    if (failed(folded))
-      return failure();
-    joined = *folded;
-  }
-  base.setInsertionPoint(first);
-  Value product = builder.matmul(first.getLhs(), joined, first.getTransposeRhs());
+  auto joined = foldWhole(base, builder.concat(weights, first.getTransposeRhs() ? 0 : 1));
+  if (failed(joined))
+    return failure();
+  Value product = productLike(builder, first, first.getLhs(), *joined, first.getTransposeRhs());
   if (!product)
     return failure();
-  product.getDefiningOp()->setDiscardableAttrs(first->getDiscardableAttrDictionary());
   Value whole = builder.map({product, builder.floats(bias, std::ssize(bias), base.getF32Type())},
                             elementTypeOf(siblings.front().result), std::plus());
 

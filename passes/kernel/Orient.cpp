@@ -1,10 +1,10 @@
 // Layouts are chosen after kernels, so a stage assumes that a map comes in blocks of channels. This
 // pass tells it where that is known to be wrong, and restates stages whose vectors would lie badly.
-#include "dialects/graph/Builder.h"
-#include "dialects/graph/Evaluate.h"
+#include "dialects/kernel/Remap.h"
 #include "passes/kernel/KernelPasses.h"
+#include "passes/kernel/Rewriting.h"
 #include "passes/kernel/families/Geometry.h"
-#include "passes/kernel/families/Rows.h"
+#include "passes/kernel/families/RowSpace.h"
 
 using namespace mlir;
 
@@ -41,8 +41,7 @@ Operation *reduceTiles(RewriterBase &rewriter, graph::PoolOp pool) {
   if (ArrayRef(covered) != shapeOf(input))
     input = builder.slice(input, Shape(result.size(), 0), Shape(result.size(), 1), covered);
   Value reduced = builder.reduce(builder.reshape(input, tiles), pool.getKind(), axes);
-  reduced.setType(tensorType(reduced).clone(elementTypeOf(pool)));
-  rewriter.replaceOp(pool, builder.reshape(reduced, result));
+  rewriter.replaceOp(pool, builder.reshape(storeAs(reduced, elementTypeOf(pool)), result));
   return reduced.getDefiningOp();
 }
 
@@ -54,11 +53,9 @@ void turnRound(RewriterBase &rewriter, graph::MatMulOp op) {
   row.append({1, shapeOf(op.getLhs()).back()});
   rewriter.setInsertionPoint(op);
   graph::Builder builder(rewriter, op.getLoc());
-  Value product =
-      builder.matmul(builder.reshape(op.getRhs(), row), op.getLhs(), /*transposeRhs=*/true);
-  product.setType(tensorType(product).clone(elementTypeOf(op)));
-  product.getDefiningOp()->setDiscardableAttrs(op->getDiscardableAttrDictionary());
-  rewriter.replaceOp(op, builder.reshape(product, shape));
+  Value product = productLike(builder, op, builder.reshape(op.getRhs(), row), op.getLhs(),
+                              /*transposeRhs=*/true);
+  rewriter.replaceOp(op, builder.reshape(storeAs(product, elementTypeOf(op)), shape));
 }
 
 /// Whether `tensor` is one of the model's inputs, or is read from one in the same order.
@@ -69,9 +66,7 @@ bool isRowMajor(Value tensor) {
     Operation *op = tensor.getDefiningOp();
     if (!isa<graph::ElementwiseOp, graph::ReshapeOp, graph::SliceOp, graph::PadOp>(op))
       return false;
-    tensor = *llvm::max_element(op->getOperands(), [](Value a, Value b) {
-      return tensorType(a).getNumElements() < tensorType(b).getNumElements();
-    });
+    tensor = largestOperand(op);
   }
   return isa<BlockArgument>(tensor);
 }
@@ -105,9 +100,8 @@ void orientGroups(RewriterBase &rewriter, graph::NormalizeOp op) {
   Value result = builder.normalize(builder.reshape(reshape.getInput(), shape), op.getKind(),
                                    llvm::to_vector(llvm::seq<int64_t>(2, std::ssize(shape))),
                                    op.getEpsilon().convertToFloat());
-  result.setType(tensorType(result).clone(elementTypeOf(op)));
   setVectorAxis(result.getDefiningOp(), 2);
-  rewriter.replaceOp(op, builder.reshape(result, grouped));
+  rewriter.replaceOp(op, builder.reshape(storeAs(result, elementTypeOf(op)), grouped));
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 // Gives each kernel its choice. A 3x3 convolution may first become Winograd's three stages.
 #include "dialects/kernel/Layout.h"
 #include "passes/kernel/KernelPasses.h"
+#include "passes/kernel/Route.h"
 #include "passes/kernel/families/Geometry.h"
 
 using namespace mlir;
@@ -73,7 +74,7 @@ public:
     if (const Candidate *fused = selector.best({stages}); fused && fused->isWelcome())
       route = std::min(route, {fused->microseconds, fused->forced, apart.winogradTile, true});
     route.microseconds +=
-        kMicrosecondsPerFileByte * static_cast<double>(bytesOf(weights) - bytesOf(conv.weights()));
+        kMicrosecondsPerFileByte * real(bytesOf(weights) - bytesOf(conv.weights()));
     return route;
   }
 

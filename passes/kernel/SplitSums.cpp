@@ -1,8 +1,8 @@
 // A matrix product with a small result and a long sum, such as a Gram matrix, would leave most of
 // the GPU idle. It becomes a batch of products over parts of the sum, and their total.
-#include "dialects/graph/Builder.h"
 #include "dialects/kernel/Layout.h"
 #include "passes/kernel/KernelPasses.h"
+#include "passes/kernel/Rewriting.h"
 
 using namespace mlir;
 
@@ -49,7 +49,7 @@ LogicalResult splitSums(func::FuncOp function, Selector &selector) {
     if (parts < 8 || !isa<FloatType>(elementTypeOf(op)) || areWeights(op.getRhs()) ||
         rank + 1 > static_cast<int64_t>(graph::kMaxRank))
       continue;
-    int64_t length = static_cast<int64_t>(llvm::bit_floor(static_cast<uint64_t>(depth / parts)));
+    int64_t length = powerOfTwoUpTo(depth / parts);
     parts = ceilDiv(depth, length);
 
     rewriter.setInsertionPoint(op);
@@ -57,12 +57,11 @@ LogicalResult splitSums(func::FuncOp function, Selector &selector) {
     int64_t rhsAxis = tensorType(op.getRhs()).getRank() - (op.getTransposeRhs() ? 1 : 2);
     Value lhs = inParts(builder, op.getLhs(), tensorType(op.getLhs()).getRank() - 1, parts, length);
     Value rhs = inParts(builder, op.getRhs(), rhsAxis, parts, length);
-    Value products = builder.matmul(lhs, rhs, op.getTransposeRhs());
+    Value products = productLike(builder, op, lhs, rhs, op.getTransposeRhs());
     if (!products)
       return failure();
-    products.getDefiningOp()->setDiscardableAttrs(op->getDiscardableAttrDictionary());
-    products.setType(tensorType(products).clone(rewriter.getF32Type()));
-    Value total = builder.reduce(products, graph::Combiner::Sum, {rank - 2});
+    Value total =
+        builder.reduce(storeAs(products, rewriter.getF32Type()), graph::Combiner::Sum, {rank - 2});
     rewriter.replaceOp(op, builder.convert(builder.reshape(total, shape), elementTypeOf(op)));
   }
   return success();

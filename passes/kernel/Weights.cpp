@@ -8,7 +8,7 @@ using namespace mlir;
 namespace nnc::kernel {
 namespace {
 
-/// The rows of G for F(2,3) and F(4,3). winograd.comp has the matching B and A.
+/// The rows of G for F(2,3) and F(4,3). include/winograd.glsl has the matching B and A.
 ArrayRef<std::array<double, 3>> winogradRows(uint64_t tile) {
   static constexpr std::array<double, 3> two[] = {
       {1, 0, 0}, {0.5, 0.5, 0.5}, {0.5, -0.5, 0.5}, {0, 0, 1}};

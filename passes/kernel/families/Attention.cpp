@@ -1,8 +1,6 @@
 // Attention in one kernel, which never stores the scores: attention.comp.
-#include "passes/kernel/families/Attention.h"
-
 #include "dialects/kernel/Remap.h"
-#include "passes/graph/Term.h"
+#include "passes/kernel/families/AttentionPattern.h"
 #include "passes/kernel/families/Units.h"
 
 using namespace mlir;
@@ -10,29 +8,8 @@ using namespace mlir;
 namespace nnc::kernel {
 namespace {
 
-/// The ops that may lie between the scores and the softmax.
-constexpr int kLongestChain = 10;
 /// Some devices with narrow subgroups allow no more in a workgroup.
 constexpr int64_t kMostSubgroups = 32;
-
-/// Whether `a` and `b` are the same rows, however their leading axes are divided.
-bool haveSameRows(Value a, Value b) {
-  return shapeOf(a).take_back(2) == shapeOf(b).take_back(2) &&
-         tensorType(a).getNumElements() == tensorType(b).getNumElements();
-}
-
-/// The product from which a plain chain of elementwise ops and reshapes leads to `value`.
-graph::MatMulOp findScores(Value value, int length = 0) {
-  Operation *op = value.getDefiningOp();
-  if (!op || !llvm::all_equal(value.getUsers()) || length > kLongestChain)
-    return nullptr;
-  if (isa<graph::ElementwiseOp, graph::ReshapeOp>(op))
-    for (Value operand : op->getOperands())
-      if (haveSameRows(operand, value))
-        if (graph::MatMulOp scores = findScores(operand, length + 1))
-          return scores;
-  return dyn_cast<graph::MatMulOp>(op);
-}
 
 /// The settings, which attention.comp explains, and the sizes that follow from them.
 struct Tile {
@@ -70,15 +47,12 @@ public:
                 tile.keys % (tile.team * units.piece) == 0 && tile.keys % units.k == 0 &&
                 tile.rows < 2 * roundUp(queryCount, units.m) &&
                 tile.keys < 2 * roundUp(keyCount, std::max(units.n, units.k)))
-              choices.push_back(std::move(choice));
+              choices.push_back(units.rate(choice, work(choice), profile));
           }
-    for (Choice &choice : choices)
-      choice.preferred = units.suit(work(choice), profile);
     return choices;
   }
 
   Work work(const Choice &choice) const override {
-    auto real = [](int64_t count) { return static_cast<double>(count); };
     Tile tile = tileOf(choice);
     int64_t chunks = ceilDiv(keyCount, tile.keys), subgroups = tile.threads / units.threads;
     int64_t keySteps = ceilDiv(keyDepth, units.k), valueSteps = tile.keys / units.k;
@@ -181,47 +155,6 @@ private:
 };
 
 } // namespace
-
-std::optional<Attention> Attention::endingAt(Operation *op) {
-  Attention attention;
-  attention.mix = dyn_cast<graph::MatMulOp>(op);
-  if (!attention.mix)
-    return std::nullopt;
-  Value lhs = attention.mix.getLhs();
-  graph::Term weights(lhs);
-  while (weights && !weights.as<graph::NormalizeOp>()) {
-    if (auto reshape = weights.as<graph::ReshapeOp>();
-        reshape && haveSameRows(reshape.getInput(), lhs)) {
-      weights = graph::Term(reshape.getInput());
-      continue;
-    }
-    graph::Term kept = weights.operand<arith::SelectOp>(2);
-    if (weights.operand<arith::SelectOp>(0).operand<math::IsNaNOp>() != kept ||
-        weights.operand<arith::SelectOp>(1).getNumber() != 0)
-      return std::nullopt;
-    attention.zeroesNan = true;
-    weights = kept;
-  }
-  graph::NormalizeOp softmax = attention.softmax = weights.as<graph::NormalizeOp>();
-  if (!softmax || softmax.getKind() != graph::Normalization::Softmax ||
-      softmax.getAxes() != ArrayRef(tensorType(softmax).getRank() - 1) ||
-      !haveSameRows(softmax, lhs) ||
-      ShapedType::getNumElements(shapeOf(lhs).drop_back()) !=
-          ShapedType::getNumElements(shapeOf(attention.mix).drop_back()))
-    return std::nullopt;
-  attention.scores = findScores(softmax.getInput());
-  if (!attention.scores || !isa<FloatType>(elementTypeOf(attention.scores)))
-    return std::nullopt;
-
-  attention.ops = opsBetween(attention.scores, lhs);
-  attention.ops.push_back(attention.scores);
-  for (Operation *inner : attention.ops)
-    for (OpOperand &use : inner->getUses())
-      if (&use != &attention.mix.getLhsMutable() &&
-          !llvm::is_contained(attention.ops, use.getOwner()))
-        return std::nullopt;
-  return attention;
-}
 
 std::unique_ptr<Planner> planAttention(const Problem &problem, const Profile &profile) {
   auto attention =

@@ -38,18 +38,17 @@ public:
       combining += rounds * (teamInstructions(hiddenTeam(threads)) + 60);
       unrolled += std::min<int64_t>(each, 4);
     }
-    double bytes =
-        static_cast<double>(threads * steps * 4 * kWidth) * bytesPerElement(last.weights());
+    double bytes = real(threads * steps * 4 * kWidth) * bytesPerElement(last.weights());
     return {.workgroups = last.groups * last.pixels() * ceilDiv(slices(last), threads / team),
             .threads = threads,
             .sharedBytes = 16 * (threads + (isPair() ? 2 * vectors(last) : 0)),
             .fetchedBytes = bytes,
             .localBytes = 2 * bytes,
             .registers = 96,
-            .instructions = static_cast<double>(60 + 85 * steps + combining),
-            .codeLength = static_cast<double>(60 + combining + 85 * unrolled),
-            .roundTrips = static_cast<double>(trips),
-            .barriers = static_cast<double>(barriers)};
+            .instructions = real(60 + 85 * steps + combining),
+            .codeLength = real(60 + combining + 85 * unrolled),
+            .roundTrips = real(trips),
+            .barriers = real(barriers)};
   }
 
   Launch launch(const Choice &choice) const override {
@@ -80,7 +79,7 @@ private:
   /// As large a team as lets the workgroup compute the whole hidden layer at once.
   int64_t hiddenTeam(int64_t threads) const {
     int64_t most = std::clamp<int64_t>(threads / slices(first), 1, 2 * vectors(first) - 1);
-    return static_cast<int64_t>(llvm::bit_floor(static_cast<uint64_t>(most)));
+    return powerOfTwoUpTo(most);
   }
 
   Contraction first, last;

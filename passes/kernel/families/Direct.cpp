@@ -1,5 +1,6 @@
 // Direct convolution on scalar units: direct.comp.
 #include "passes/kernel/families/Geometry.h"
+#include "passes/kernel/families/Glsl.h"
 
 using namespace mlir;
 
@@ -48,25 +49,25 @@ public:
 
   Work work(const Choice &choice) const override {
     int64_t pixels = choice["pixels"], slices = choice["slices"], split = choice["split"];
-    auto steps = static_cast<double>(conv.taps() * ceilDiv(ceilDiv(conv.inputs, 4), split));
-    double inputBytes = 4 * bytesPerElement(conv.input()) * static_cast<double>(pixels * kLanes);
-    double weightBytes = 16 * bytesPerElement(conv.weights()) * static_cast<double>(slices);
-    auto step = static_cast<double>(16 * pixels * slices + 6 * pixels + 8 * slices + 4);
-    auto ending = static_cast<double>(pixels * slices * (20 + 4 * split) + 60);
+    double steps = real(conv.taps() * ceilDiv(ceilDiv(conv.inputs, 4), split));
+    double inputBytes = 4 * bytesPerElement(conv.input()) * real(pixels * kLanes);
+    double weightBytes = 16 * bytesPerElement(conv.weights()) * real(slices);
+    double step = real(16 * pixels * slices + 6 * pixels + 8 * slices + 4);
+    double ending = real(pixels * slices * (20 + 4 * split) + 60);
     int64_t sharedVectors =
         choice["staged"] ? kStagedSlices * slices * 4 : (split > 1 ? split * kLanes * slices : 0);
     // Neighbouring taps find most of their input in the compute unit's cache.
-    double reuse = std::sqrt(static_cast<double>(conv.taps()));
+    double reuse = std::sqrt(real(conv.taps()));
     return {.workgroups = workgroups(choice["linear"], pixels, slices),
             .threads = kLanes * split,
             .sharedBytes = sharedVectors * 16,
-            .fetchedBytes = steps * static_cast<double>(split) * (inputBytes / reuse + weightBytes),
-            .localBytes = steps * static_cast<double>(split) * (inputBytes + 16 * weightBytes),
+            .fetchedBytes = steps * real(split) * (inputBytes / reuse + weightBytes),
+            .localBytes = steps * real(split) * (inputBytes + 16 * weightBytes),
             .registers = 4 * pixels * slices + 8 * pixels + 16 * slices + 16,
             .instructions = steps * step + ending,
             .codeLength = step + ending,
             .roundTrips = steps / 2 + 1,
-            .barriers = static_cast<double>(split > 1 ? 2 * pixels : 0)};
+            .barriers = real(split > 1 ? 2 * pixels : 0)};
   }
 
   Launch launch(const Choice &choice) const override {
@@ -80,8 +81,7 @@ public:
   }
 
   double threadRatio() const override {
-    return static_cast<double>(workgroups(false, 2, widest())) /
-           static_cast<double>(workgroups(true, 2, widest()));
+    return real(workgroups(false, 2, widest())) / real(workgroups(true, 2, widest()));
   }
 
 private:

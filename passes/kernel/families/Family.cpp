@@ -99,7 +99,7 @@ double Problem::flops() const {
 
 double Problem::bytes() const {
   auto bytesOf = [](Value tensor) {
-    return static_cast<double>(tensorType(tensor).getNumElements()) * bytesPerElement(tensor);
+    return real(tensorType(tensor).getNumElements()) * bytesPerElement(tensor);
   };
   if (stages.empty())
     return 2 * bytesOf(result);
@@ -126,20 +126,6 @@ FailureOr<std::pair<Launch, Work>> launchOf(Operation *kernel, ChoiceAttr attrib
   for (auto [key, value] : choice.settings)
     launch.define(key.upper(), value);
   return std::pair(std::move(launch), planner->work(choice));
-}
-
-StringRef glslScalar(Type computeType) {
-  if (isa<FloatType>(computeType))
-    return "float";
-  if (computeType.isInteger(1))
-    return "bool";
-  return computeType.isInteger(64) ? "ivec2" : "int";
-}
-
-StringRef glslVector(Type computeType) {
-  if (isa<FloatType>(computeType))
-    return "vec4";
-  return computeType.isInteger(64) ? "ivec2[4]" : "ivec4";
 }
 
 } // namespace nnc::kernel

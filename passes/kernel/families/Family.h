@@ -4,6 +4,7 @@
 #include "dialects/kernel/Index.h"
 #include "dialects/kernel/Kernel.h"
 #include "dialects/kernel/Profile.h"
+#include "passes/kernel/Counting.h"
 
 namespace nnc::kernel {
 
@@ -136,16 +137,6 @@ llvm::ArrayRef<Family> families();
 mlir::FailureOr<std::pair<Launch, Work>> launchOf(mlir::Operation *kernel, ChoiceAttr choice,
                                                   mlir::Type resultType, const Profile &profile);
 
-/// The GLSL type of one value, and of four, of a compute type.
-llvm::StringRef glslScalar(mlir::Type computeType);
-llvm::StringRef glslVector(mlir::Type computeType);
-
-inline int64_t ceilDiv(int64_t a, int64_t b) { return llvm::divideCeilSigned(a, b); }
-inline int64_t roundUp(int64_t a, int64_t b) { return ceilDiv(a, b) * b; }
-/// The least size that covers `total` in as few parts as `size` does.
-inline int64_t balanced(int64_t total, int64_t size) {
-  return ceilDiv(total, ceilDiv(total, size));
-}
 inline double bytesPerElement(mlir::Value tensor) {
   return storageBits(elementTypeOf(tensor)) / 8.;
 }

@@ -101,7 +101,7 @@ std::optional<Contraction> Contraction::of(Operation *op) {
 }
 
 double Contraction::multiplies() const {
-  return static_cast<double>(pixels() * groups * outputs) * static_cast<double>(inputs * taps());
+  return real(pixels() * groups * outputs) * real(inputs * taps());
 }
 
 bool Contraction::hasConstantWeights() const {
@@ -148,6 +148,7 @@ Hook Contraction::inputHook(int64_t width) const {
 }
 
 Hook Contraction::outputHook(int64_t width) const {
+  assert(width % 4 == 0);
   return {Hook::Kind::Store, "storeOutput", "int g, int o, ivec4 at", op->getResult(0),
           makeLanes(width, [&](int64_t lane) {
             return activation(op->getResult(0), outputs, laneOf("o", outputs, width, lane));

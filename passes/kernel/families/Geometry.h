@@ -68,7 +68,8 @@ struct Contraction : Sliding {
   /// `loadWeights(g, o, tap, c)`: for each of the `height` outputs of vector `o`, the `width`
   /// inputs of vector `c`.
   Hook weightsHook(int64_t height, int64_t width) const;
-  /// `storeOutput(g, o, at)`: vector `o`, of `width` outputs.
+  /// `storeOutput(g, o, at)`: vector `o`, of `width` outputs. Fusion relies on `width` being a
+  /// multiple of four.
   Hook outputHook(int64_t width) const;
   /// Weights in blocks of `height` outputs by `width` inputs, in the order that loops read them.
   std::pair<mlir::Value, LayoutAttr> weightsLayout(int64_t height, int64_t width) const;

@@ -3,14 +3,13 @@
 #include "passes/kernel/families/Lines.h"
 
 #include "passes/kernel/CostModel.h"
-#include "passes/kernel/families/Combiner.h"
+#include "passes/kernel/families/Glsl.h"
 
 using namespace mlir;
 
 namespace nnc::kernel {
 namespace {
 
-int64_t powerOfTwoFrom(int64_t least) { return static_cast<int64_t>(llvm::PowerOf2Ceil(least)); }
 int64_t computeBytes(Type element) { return element.isInteger(64) ? 8 : 4; }
 
 class LinesPlanner : public Planner {
@@ -25,8 +24,7 @@ public:
   std::vector<Choice> candidates() const override {
     std::vector<Choice> choices;
     bool hasPreferred = false;
-    for (int64_t team = std::min(largestTeam(), profile.workgroupThreads); team > 0; team /= 2) {
-      team = static_cast<int64_t>(llvm::bit_floor<uint64_t>(team));
+    for (int64_t team = std::min(largestTeam(), mostThreads()); team > 0; team /= 2) {
       Choice choice{(shader + ".lines").str(), {{"team", team}}};
       choice.preferred = !hasPreferred && team <= wishedTeam() && fits(work(choice), profile);
       hasPreferred |= choice.preferred;
@@ -37,12 +35,10 @@ public:
 
   Work work(const Choice &choice) const override {
     int64_t team = choice["team"];
-    int64_t threads = std::min(
-        std::max<int64_t>(team * neighbours(), 128),
-        static_cast<int64_t>(llvm::bit_floor(static_cast<uint64_t>(profile.workgroupThreads))));
+    int64_t threads = std::min(std::max<int64_t>(team * neighbours(), 128), mostThreads());
     Work work{.workgroups = ceilDiv(lines, threads / team), .threads = threads};
     addWork(work, team);
-    work.fetchedBytes = Problem{{op}}.bytes() / static_cast<double>(work.workgroups);
+    work.fetchedBytes = Problem{{op}}.bytes() / real(work.workgroups);
     return work;
   }
 
@@ -67,6 +63,8 @@ protected:
   virtual int64_t neighbours() const { return std::min<int64_t>(powerOfTwoFrom(inner), 32); }
   virtual void addWork(Work &work, int64_t team) const = 0;
   virtual void complete(Launch &launch, int64_t team) const = 0;
+
+  int64_t mostThreads() const { return powerOfTwoUpTo(profile.workgroupThreads); }
 
   /// The team with which the lines fill the GPU, as far as it leaves room for some neighbours.
   int64_t fillingTeam(int64_t threadsPerUnit = 1024) const {
@@ -110,10 +108,10 @@ private:
   void addWork(Work &work, int64_t team) const override {
     int64_t rounds = team == 1 ? 0 : llvm::Log2_64(2 * team) / 2 + 1;
     work.sharedBytes = 2 * work.threads * computeBytes(element);
-    work.roundTrips = static_cast<double>(ceilDiv(items, team * span()));
-    work.codeLength = static_cast<double>(30 * span() + 15 * rounds);
+    work.roundTrips = real(ceilDiv(items, team * span()));
+    work.codeLength = real(30 * span() + 15 * rounds);
     work.instructions = work.roundTrips * work.codeLength;
-    work.barriers = work.roundTrips * static_cast<double>(rounds);
+    work.barriers = work.roundTrips * real(rounds);
   }
 
   void complete(Launch &launch, int64_t) const override {
@@ -157,12 +155,12 @@ private:
     int64_t insertion = 8 + 5 * count;
     work.sharedBytes = team == 1 ? 0 : work.threads * count * (computeBytes(element) + 4);
     work.registers = 24 + 2 * count + 4 * span(team);
-    work.roundTrips = static_cast<double>(ceilDiv(items, team * span(team)));
+    work.roundTrips = real(ceilDiv(items, team * span(team)));
     work.barriers = llvm::Log2_64(team);
     int64_t perItem = goesByItems(team) ? 1 : 4, atEnd = goesByItems(team) ? 4 * count : 0;
-    work.codeLength = static_cast<double>((perItem * span(team) + count + atEnd) * insertion);
-    work.instructions = static_cast<double>(
-        (perItem * ceilDiv(items, team) + llvm::Log2_64(team) * count + atEnd) * insertion);
+    work.codeLength = real((perItem * span(team) + count + atEnd) * insertion);
+    work.instructions =
+        real((perItem * ceilDiv(items, team) + llvm::Log2_64(team) * count + atEnd) * insertion);
   }
 
   void complete(Launch &launch, int64_t team) const override {
@@ -190,9 +188,9 @@ private:
     work.sharedBytes = work.threads * turns * (computeBytes(element) + 4);
     // This also keeps the turns within the 32 entries of the shortest merge that drops any.
     work.registers = 20 + 5 * turns;
-    work.barriers = static_cast<double>(2 * merges);
-    work.codeLength = static_cast<double>((40 + 4 * steps) * turns);
-    work.instructions = static_cast<double>(turns * steps * (40 + 2 * steps));
+    work.barriers = real(2 * merges);
+    work.codeLength = real((40 + 4 * steps) * turns);
+    work.instructions = real(turns * steps * (40 + 2 * steps));
   }
 
   void complete(Launch &launch, int64_t) const override {
@@ -220,10 +218,10 @@ private:
     work.workgroups *= ceilDiv(items, team * span());
     work.sharedBytes = 4 * work.threads * span() * computeBytes(element) +
                        4 * staged(team) * (work.threads / team) * (computeBytes(element) + 4);
-    work.roundTrips = static_cast<double>(ceilDiv(count, 4 * team));
-    work.barriers = static_cast<double>(2 * ceilDiv(count, std::min<int64_t>(team, 32)));
-    work.codeLength = static_cast<double>(250 + 30 * span());
-    work.instructions = work.codeLength + static_cast<double>(4 * count);
+    work.roundTrips = real(ceilDiv(count, 4 * team));
+    work.barriers = real(2 * ceilDiv(count, std::min<int64_t>(team, 32)));
+    work.codeLength = real(250 + 30 * span());
+    work.instructions = work.codeLength + real(4 * count);
   }
 
   void complete(Launch &launch, int64_t team) const override {
@@ -243,9 +241,8 @@ private:
 } // namespace
 
 int64_t longestSorted(Type element, const Profile &profile) {
-  return static_cast<int64_t>(
-      llvm::bit_floor<uint64_t>(std::min({profile.sharedMemoryBytes / (computeBytes(element) + 4),
-                                          16 * profile.workgroupThreads, int64_t{4096}})));
+  return powerOfTwoUpTo(std::min({profile.sharedMemoryBytes / (computeBytes(element) + 4),
+                                  16 * profile.workgroupThreads, int64_t{4096}}));
 }
 
 std::unique_ptr<Planner> planLines(const Problem &problem, const Profile &profile) {

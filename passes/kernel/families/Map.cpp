@@ -32,9 +32,7 @@ std::optional<std::pair<RankedTensorType, Index>> traceElement(Value value, Indi
       indices = sourceIndices(op, indices);
       value = op->getOperand(0);
     } else if (isa<graph::ElementwiseOp>(op) && op->getNumOperands() > 0) {
-      value = *llvm::max_element(op->getOperands(), [](Value a, Value b) {
-        return tensorType(a).getNumElements() < tensorType(b).getNumElements();
-      });
+      value = largestOperand(op);
       indices = broadcastIndices(indices, shapeOf(value));
     } else {
       return std::nullopt;
@@ -75,7 +73,7 @@ public:
                    ceilDiv(ceilDiv(rowLength, lanes), kThreads * turns / tileRows);
     return {.workgroups = workgroups,
             .threads = kThreads,
-            .fetchedBytes = problem.bytes() / static_cast<double>(workgroups),
+            .fetchedBytes = problem.bytes() / real(workgroups),
             .instructions = 60,
             .codeLength = 60};
   }

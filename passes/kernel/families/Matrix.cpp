@@ -109,14 +109,13 @@ private:
         (tile.split * tile.batch > 1 && subgroups > 48 * profile.computeUnits))
       return;
     Choice choice{conv.name(units.isMatrix ? "matrix" : "tiled")};
-    choice.preferred = units.suit(needs, profile);
     if (head)
       choice.name += "_normalized";
     if (tail)
       choice.name += tail->hasWeights() ? "_depthwise" : "_pool";
     for (auto [name, field] : kSettings)
       choice.settings.emplace_back(name, tile.*field);
-    choices.push_back(std::move(choice));
+    choices.push_back(units.rate(std::move(choice), needs, profile));
   }
 
   Tile tileOf(const Choice &choice) const {
@@ -127,7 +126,6 @@ private:
   }
 
   Work work(const Tile &tile) const {
-    auto real = [](int64_t count) { return static_cast<double>(count); };
     int64_t subgroups = tile.threads / units.threads;
     int64_t stagedInput = head ? 0 : tile.stagedRows * tile.pieces;
     int64_t held = head ? conv.inputs / tile.headTeam : 0;

@@ -1,52 +1,12 @@
 // Reductions and normalisations, in which a team of threads works along each row: reduce.comp and
 // normalize.comp.
-#include "passes/kernel/families/Rows.h"
-#include "passes/kernel/families/Combiner.h"
-
+#include "passes/kernel/families/Glsl.h"
+#include "passes/kernel/families/RowSpace.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
 namespace nnc::kernel {
-
-RowSpace::RowSpace(Operation *op, ArrayRef<int64_t> axes)
-    : shape(shapeOf(op->getOperand(0))), rowShape(shape), itemShape(shape.size(), 1) {
-  for (int64_t axis : axes)
-    length *= shape[axis];
-  // Vectors run along the channels of a map, and else along the last axis.
-  int64_t last = std::ssize(shape) - 1;
-  auto given = op->getAttrOfType<IntegerAttr>(kVectorAxisAttribute);
-  bool spatial = last >= 3 && axes != ArrayRef(last);
-  vectorAxis = given ? std::min(given.getInt(), last) : spatial ? 1 : last;
-  while (vectorAxis > 0 && shape[vectorAxis] == 1)
-    --vectorAxis;
-  along = last < 0 || llvm::is_contained(axes, vectorAxis);
-  // A thread must store both halves of a word.
-  int64_t alignment = elementTypeOf(op->getOperand(0)).isF16() ? 2 : 4;
-  interleaved = given && vectorAxis == last && along && !isa<graph::ReduceOp>(op) && length >= 16 &&
-                shape[last] % alignment != 0;
-  if (last >= 0 && !interleaved)
-    rowShape[vectorAxis] = ceilDiv(rowShape[vectorAxis], 4);
-  for (int64_t axis : axes)
-    std::swap(rowShape[axis], itemShape[axis]);
-  rowsInner = last >= 0 && !llvm::is_contained(axes, last) &&
-              ShapedType::getNumElements(
-                  ArrayRef(rowShape).drop_front(axes.empty() ? 0 : axes.back() + 1)) > 1;
-}
-
-Element RowSpace::element(const Index &item, int64_t lane) const {
-  Element element{unflatten(Index::parameter("row", rows()), rowShape)};
-  for (auto [index, step] : llvm::zip_equal(element.indices, unflatten(item, itemShape)))
-    index = index + step;
-  if (vectorAxis < 0 || interleaved) {
-    element.require(lane, 1);
-    return element;
-  }
-  element.indices[vectorAxis] = element.indices[vectorAxis] * 4 + lane;
-  element.require(element.indices[vectorAxis], shape[vectorAxis]);
-  return element;
-}
-
 namespace {
 
 /// What include/rows.glsl needs. Each of a row's `runs` has a team of its own.
@@ -74,16 +34,16 @@ protected:
     int64_t threads = choice["threads"], team = choice["team"];
     // Fewer than eight neighbouring vectors waste part of each cache line.
     double waste = std::max(1.0, (space.interleaved ? 32.0 : 8.0) /
-                                     static_cast<double>(space.rowsInner ? threads / team : team));
-    double bytes = static_cast<double>(threads * loads * 4) * bytesPerElement(input);
+                                     real(space.rowsInner ? threads / team : team));
+    double bytes = real(threads * loads * 4) * bytesPerElement(input);
     return {.workgroups = ceilDiv(space.rows() * runs, threads / team),
             .threads = threads,
             .sharedBytes = threads * 4 * (elementTypeOf(input).isInteger(64) ? 8 : 4),
             .fetchedBytes = bytes * std::sqrt(waste),
             .localBytes = bytes * waste,
             .registers = 48,
-            .instructions = static_cast<double>(50 + teamInstructions(team) * merges),
-            .barriers = static_cast<double>(teamBarriers(team) * merges)};
+            .instructions = real(50 + teamInstructions(team) * merges),
+            .barriers = real(teamBarriers(team) * merges)};
   }
 
   Launch start(const std::string &shader, int64_t turnsOfRun) const {
@@ -129,9 +89,9 @@ public:
   Work work(const Choice &choice) const override {
     int64_t loads = turns(choice);
     Work work = traffic(choice, loads, 1);
-    work.codeLength = work.instructions + static_cast<double>(20 * std::min(loads, kBatch));
-    work.instructions += static_cast<double>(20 * loads);
-    work.roundTrips = static_cast<double>(ceilDiv(loads, kBatch));
+    work.codeLength = work.instructions + real(20 * std::min(loads, kBatch));
+    work.instructions += real(20 * loads);
+    work.roundTrips = real(ceilDiv(loads, kBatch));
     return work;
   }
 
@@ -192,11 +152,9 @@ public:
     int64_t reads = moments || isHeld(choice) ? 1 : 2;
     Work work = traffic(choice, steps * reads, isa<MeasureOp>(op) ? 3 : 2);
     int64_t perTurn = (moments ? 40 : isHeld(choice) ? 60 : 80) + (space.interleaved ? 16 : 0);
-    work.codeLength =
-        static_cast<double>(perTurn * size + 3 * teamInstructions(choice["team"]) + 150);
-    work.instructions += static_cast<double>(perTurn * steps);
-    work.roundTrips =
-        static_cast<double>(isHeld(choice) ? ceilDiv(size, 4) : 2 * reads * steps / size);
+    work.codeLength = real(perTurn * size + 3 * teamInstructions(choice["team"]) + 150);
+    work.instructions += real(perTurn * steps);
+    work.roundTrips = real(isHeld(choice) ? ceilDiv(size, 4) : 2 * reads * steps / size);
     work.registers = std::clamp(4 * size + 16, work.registers, mostRegisters(choice));
     return work;
   }

@@ -26,8 +26,9 @@ struct Units : MatrixShape {
 
   /// Scalar kernels gain little from more than 32 KiB, and a program that uses it needs a second
   /// variant for the drivers that lack it.
-  bool suit(const Work &work, const Profile &profile) const {
-    return isMatrix || (profile.preferTiles && work.sharedBytes <= 32768);
+  Choice rate(Choice choice, const Work &work, const Profile &profile) const {
+    choice.preferred = isMatrix || (profile.preferTiles && work.sharedBytes <= 32768);
+    return choice;
   }
 
   // A thread's registers for one fragment.

@@ -129,21 +129,18 @@ private:
     bool isLoop = window.taps() > kMostUnrolledTaps;
     double vectorBytes = 4 * bytesPerElement(input);
     // A row-major input takes a load for each channel, each of which occupies the cache.
-    double loadBytes = isRowMajor
-                           ? std::max(16.0, vectorBytes * static_cast<double>(window.stride[0]))
-                           : vectorBytes;
-    auto instructions =
-        static_cast<double>(60 + (isRowMajor ? 24 : 12) * loads +
-                            window.taps() * (4 * rows + (isLoop ? 25 : 5)) + 20 * rows);
+    double loadBytes =
+        isRowMajor ? std::max(16.0, vectorBytes * real(window.stride[0])) : vectorBytes;
+    double instructions = real(60 + (isRowMajor ? 24 : 12) * loads +
+                               window.taps() * (4 * rows + (isLoop ? 25 : 5)) + 20 * rows);
     return {.workgroups = ceilDiv(items, threads),
             .threads = threads,
-            .fetchedBytes = vectorBytes *
-                            static_cast<double>(threads * (ceilDiv(loads, window.size[0]) + rows)),
-            .localBytes = loadBytes * static_cast<double>(threads * (loads + window.taps())),
+            .fetchedBytes = vectorBytes * real(threads * (ceilDiv(loads, window.size[0]) + rows)),
+            .localBytes = loadBytes * real(threads * (loads + window.taps())),
             .registers = std::min<int64_t>(24 + 4 * rows + (isLoop ? 8 : 2 * loads), 255),
             .instructions = instructions,
             .codeLength = isLoop ? 150 : instructions,
-            .roundTrips = static_cast<double>(isLoop ? loads : ceilDiv(loads + 1, 16))};
+            .roundTrips = real(isLoop ? loads : ceilDiv(loads + 1, 16))};
   }
 
   Work workByLines(const Lines &lines, int64_t threads) const {
@@ -175,24 +172,22 @@ private:
     int64_t fixed = 60 + 4 * results + 10 * ceilDiv(results, 4);
 
     // Neighbouring threads lie a tile apart, and the cache passes all that is between them.
-    double element = bytesPerElement(input) * static_cast<double>(lines.lanes);
-    double spacing =
-        std::clamp(element * static_cast<double>(tile[0] * window.stride[0]), 4., 128.);
+    double element = bytesPerElement(input) * real(lines.lanes);
+    double spacing = std::clamp(element * real(tile[0] * window.stride[0]), 4., 128.);
     int64_t weightReads = weightLoads * crossings * (lines.unrolled ? 1 : lines.across);
     int64_t fetched = layers * window.reach(1, tile[1]) * tile[0] * window.stride[0] + volume(tile);
     int64_t waits = lines.unrolled ? ceilDiv(lines.count * values, 64) : lines.count;
     return {.workgroups = ceilDiv(items, threads),
             .threads = threads,
-            .fetchedBytes = element * static_cast<double>(threads * fetched),
-            .localBytes =
-                static_cast<double>(threads) *
-                (spacing * static_cast<double>(layers * lines.count * loads + ceilDiv(results, 4)) +
-                 static_cast<double>(8 * layers * weightReads)),
+            .fetchedBytes = element * real(threads * fetched),
+            .localBytes = real(threads) *
+                          (spacing * real(layers * lines.count * loads + ceilDiv(results, 4)) +
+                           real(8 * layers * weightReads)),
             .registers = 16 + results + values + weightRegisters,
-            .instructions = static_cast<double>(fixed + layers * perLayer),
-            .codeLength = static_cast<double>(
+            .instructions = real(fixed + layers * perLayer),
+            .codeLength = real(
                 fixed + (lines.unrolled ? layers * perLayer : perLine + lines.across * perRow)),
-            .roundTrips = static_cast<double>(layers * waits)};
+            .roundTrips = real(layers * waits)};
   }
 
   /// Hooks on one channel, whose `at.x` counts vectors of `width` pixels.

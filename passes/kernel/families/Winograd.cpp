@@ -20,15 +20,15 @@ public:
 
   Work work(const Choice &choice) const override {
     int64_t threads = choice["threads"];
-    auto bytes = static_cast<double>(threads * points * 32);
+    double bytes = real(threads * points * 32);
     return {.workgroups = ceilDiv(tensorType(domain).getNumElements() / points / 4, threads),
             .threads = threads,
             .fetchedBytes = bytes,
             .localBytes = 2 * bytes,
             .registers = 4 * points + 32,
-            .instructions = static_cast<double>(points * 40),
-            .codeLength = static_cast<double>(points * 40),
-            .roundTrips = static_cast<double>(tile)};
+            .instructions = real(points * 40),
+            .codeLength = real(points * 40),
+            .roundTrips = real(tile)};
   }
 
   Launch launch(const Choice &) const override {

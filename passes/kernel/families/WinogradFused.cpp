@@ -30,24 +30,22 @@ public:
           for (int64_t ownPoints : {1, 2, 3, 4})
             for (int64_t depth : {1, 2, 4}) {
               int64_t rows = fragmentsM * units.m, height = balanced(tiling.out[1], rows / width);
+              Choice choice{"winograd.fused",
+                            {{"fragments_m", fragmentsM},
+                             {"fragments_n", fragmentsN},
+                             {"subgroups", points / ownPoints},
+                             {"depth", depth},
+                             {"width", width},
+                             {"height", height}}};
               if (points % ownPoints == 0 && depth <= product.inputs / 4 &&
                   (fragmentsM == 1 || 2 * width * height > rows) &&
                   fragmentsN < 2 * ceilDiv(product.outputs, units.n))
-                choices.push_back({"winograd.fused",
-                                   {{"fragments_m", fragmentsM},
-                                    {"fragments_n", fragmentsN},
-                                    {"subgroups", points / ownPoints},
-                                    {"depth", depth},
-                                    {"width", width},
-                                    {"height", height}}});
+                choices.push_back(units.rate(choice, work(choice), profile));
             }
-    for (Choice &choice : choices)
-      choice.preferred = units.suit(work(choice), profile);
     return choices;
   }
 
   Work work(const Choice &choice) const override {
-    auto real = [](int64_t count) { return static_cast<double>(count); };
     Tile tile = tileOf(choice);
     int64_t chunks = ceilDiv(product.inputs / 4, tile.depth), ownPoints = points / tile.subgroups;
     int64_t rounds = tile.rows / tile.roundRows * tile.fragmentsN, domainSide = side + 2;

@@ -16,7 +16,7 @@ namespace {
 /// The instructions for each element that a kernel may repeat from other kernels.
 constexpr double kMostRepeated = 8;
 
-double sizeOf(Value tensor) { return static_cast<double>(tensorType(tensor).getNumElements()); }
+double sizeOf(Value tensor) { return real(tensorType(tensor).getNumElements()); }
 
 /// Work on constants that was not folded, as its result is larger. It is never stored.
 bool isDequantizing(Operation *op) {

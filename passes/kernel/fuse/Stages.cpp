@@ -3,8 +3,8 @@
 #include "dialects/kernel/Remap.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
-#include "passes/kernel/KernelPasses.h"
-#include "passes/kernel/families/Attention.h"
+#include "passes/kernel/Route.h"
+#include "passes/kernel/families/AttentionPattern.h"
 
 using namespace mlir;
 

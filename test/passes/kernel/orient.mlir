@@ -1,4 +1,4 @@
-// RUN: nnc-opt %s -device desktop -orient -split | FileCheck %s
+// RUN: nnc-opt %s -device desktop -orient -split-rows | FileCheck %s
 
 // A model's input is row-major, and what a pool makes of it need not be.
 // CHECK-LABEL: func @input(

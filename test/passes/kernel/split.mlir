@@ -1,5 +1,5 @@
 // RUN: echo '{"name": "small", "binding_range_bytes": 16384}' > %t.json
-// RUN: nnc-opt %s -device %t.json -split | FileCheck %s
+// RUN: nnc-opt %s -device %t.json -split-rows -split-weights | FileCheck %s
 
 // One workgroup would do all of this.
 // CHECK-LABEL: func @long_row(

@@ -1,9 +1,24 @@
-// How shaders spell the ways to combine two elements.
+// How shaders spell types, and the ways to combine two elements.
 #pragma once
 
 #include "dialects/graph/Graph.h"
 
 namespace nnc::kernel {
+
+/// The type of one value, and of four, of a compute type.
+inline llvm::StringRef glslScalar(mlir::Type computeType) {
+  if (mlir::isa<mlir::FloatType>(computeType))
+    return "float";
+  if (computeType.isInteger(1))
+    return "bool";
+  return computeType.isInteger(64) ? "ivec2" : "int";
+}
+
+inline llvm::StringRef glslVector(mlir::Type computeType) {
+  if (mlir::isa<mlir::FloatType>(computeType))
+    return "vec4";
+  return computeType.isInteger(64) ? "ivec2[4]" : "ivec4";
+}
 
 /// The function of include/math.glsl or include/int64.glsl.
 inline std::string glslCombiner(graph::Combiner kind, mlir::Type element) {
