@@ -65,12 +65,16 @@ private:
     return result;
   }
 
+  std::string isRealAnd(const std::string &condition) const {
+    return isReal.empty() || condition.empty() ? isReal + condition : isReal + " && " + condition;
+  }
+
   /// `tensor`'s element where it exists, and else `otherwise()`.
   Scalar pullOr(Value tensor, const Element &element, function_ref<Scalar()> otherwise) {
     std::string exists = code.condition(element.bounds);
     if (exists.empty() || exists == "false")
       return exists.empty() ? pull(tensor, element.indices) : otherwise();
-    std::string outer = std::exchange(isReal, isReal.empty() ? exists : isReal + " && " + exists);
+    std::string outer = std::exchange(isReal, isRealAnd(exists));
     Scalar value = pull(tensor, element.indices);
     isReal = outer;
     return choose(tensor, exists, value, otherwise());
@@ -108,7 +112,12 @@ private:
   Scalar applyGenerate(Operation *op, ArrayRef<Index> indices, Reader read) {
     auto arguments = llvm::map_to_vector(
         indices, [&](const Index &index) { return Scalar{code.index(index), index}; });
-    return emitBody(code, memory, op, arguments, read, isReal);
+    // Readers may look past a tensor's edge and drop what they find. No index is bad out there.
+    Element own;
+    if (kernel::canFault(op))
+      for (auto [index, size] : llvm::zip_equal(indices, shapeOf(op->getResult(0))))
+        own.require(index, size);
+    return emitBody(code, memory, op, arguments, read, isRealAnd(code.condition(own.bounds)));
   }
 
   Scalar applyElementwise(Operation *op, ArrayRef<Index> indices,

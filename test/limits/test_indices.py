@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import nnc
-from harness import assert_matches, compile_model, model_of, noise, reference
+from harness import assert_matches, check_model, compile_model, model_of, noise, reference
 from metal import device
 
 NODES = {
@@ -36,6 +36,26 @@ def test_the_run_names_the_node_and_the_next_is_right(tmp_path):
             with pytest.raises(nnc.Error, match=f"^node '{name}': an index is out of range$"):
                 context.run(VALID | {f"{name}_at": indices})
     assert_matches(context.run(VALID), reference(MODEL, VALID))
+
+
+def test_indices_that_the_model_cuts_off_are_not_checked():
+    """Each reader takes in the gather, and looks past the edges of its result."""
+    readers = {
+        "normalised": "LRN<size=3>({})",
+        "pooled": "MaxPool<kernel_shape=[3,3], pads=[1,1,1,1]>({})",
+        "convolved": "Conv<pads=[1,1,1,1]>({}, w)",
+        "resized": 'Resize<mode="linear">({}, , twice)',
+    }
+    body = " ".join(
+        f"{name}_at = Slice(at, starts, ends)  {name}_in = Gather({name}_from, {name}_at) "
+        f"{name} = {call.format(name + '_in')}"
+        for name, call in readers.items()
+    )
+    inputs = {f"{name}_from": noise(9) for name in readers}
+    inputs["at"] = np.pad(np.full((1, 3, 4, 5), 2), 1, constant_values=99)
+    weights = {"w": noise(2, 3, 3, 3), "twice": np.float32([1, 1, 2, 2])}
+    model = model_of(body, inputs, ", ".join(readers), starts=[1] * 4, ends=[-1] * 4, **weights)
+    check_model(model, inputs)
 
 
 @device.needs_emulator
