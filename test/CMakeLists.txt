@@ -8,6 +8,17 @@ if(NNC_BUILD_COMPILER)
     add_library(nnc_failing_disk MODULE tools/FailingDisk.cpp)
   endif()
 
+  find_library(NNC_LAVAPIPE vulkan_lvp)
+  if(NNC_LAVAPIPE AND LINUX AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    add_library(nnc_lavapipe MODULE tools/Lavapipe.cpp)
+    target_link_libraries(nnc_lavapipe PRIVATE -Wl,--no-as-needed ${NNC_LAVAPIPE})
+    file(GENERATE OUTPUT $<TARGET_FILE_DIR:nnc_lavapipe>/lavapipe.json CONTENT [[
+{"file_format_version": "1.0.1",
+ "ICD": {"library_path": "./libnnc_lavapipe.so", "api_version": "1.4.0"}}
+]])
+    add_dependencies(nnc nnc_lavapipe)
+  endif()
+
   find_package(GTest REQUIRED CONFIG)
   nnc_mlir_executable(nnc_graph_test dialects/graph/EvaluateTest.cpp passes/graph/SimplifyTest.cpp)
   target_link_libraries(nnc_graph_test PRIVATE nnc_graph_passes GTest::gtest_main)

@@ -8,7 +8,7 @@ from backends import HostEvaluator, run_on_gpu  # noqa: E402
 @pytest.fixture(autouse=True)
 def unoptimised_lavapipe(request, monkeypatch):
     """Where tensors are small, lavapipe's optimiser costs more time than it saves."""
-    if request.path.parent.name in ("conformance", "importer", "kernels"):
+    if request.path.parent.name in ("conformance", "graphs", "importer", "kernels"):
         monkeypatch.setenv("GALLIVM_PERF", "nopt")
 
 

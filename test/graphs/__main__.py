@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import os
 import sys
 import time
 from collections import Counter, defaultdict
@@ -46,6 +47,8 @@ def main():
         help="where the small models go (default: build/failures)",
     )
     options = parser.parse_args()
+    # Each shader runs once, on small tensors, so lavapipe's optimiser and cache would only cost.
+    os.environ.update(GALLIVM_PERF="nopt", MESA_SHADER_CACHE_DISABLE="true")
 
     start, faults, counts = time.monotonic(), 0, defaultdict(Counter)
     device, profiles = rotation()

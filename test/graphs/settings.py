@@ -37,12 +37,6 @@ class Settings:
         forced = (word for name in self.forced for word in ("-force", name))
         return [*["-precision", "fp16"] * (self.precision == "fp16"), *forced]
 
-    def driver_options(self):
-        """Most of a graph's time on lavapipe goes into its compiler, and these halve that."""
-        options = {"GALLIVM_PERF": "nopt", "MESA_SHADER_CACHE_DISABLE": "true"}
-        # Its matrix units need the full width.
-        return options | ({} if self.profile.get("matrix") else {"LP_NATIVE_VECTOR_WIDTH": "128"})
-
     def save_profile(self, folder):
         path = Path(folder, self.profile["name"] + ".json")
         path.write_text(json.dumps(self.profile))

@@ -39,7 +39,7 @@ class Trial:
     def __init__(self, settings, evaluator, folder, validate):
         self.settings, self.evaluator, self.folder = settings, evaluator, Path(folder)
         self.tool = nnc_on_vulkan if validate else partial(nnc, validate=False)
-        self.tool = partial(self.tool, env=settings.driver_options(), timeout=PATIENCE)
+        self.tool = partial(self.tool, timeout=PATIENCE)
         self.profile = settings.save_profile(folder)
         self.flags = ["-device", self.profile, *settings.flags()]
         self.model = self.folder / "graph.onnx"
