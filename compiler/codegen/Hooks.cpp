@@ -109,9 +109,8 @@ private:
     });
   }
 
-  Scalar applyGenerate(Operation *op, ArrayRef<Index> indices, Reader read) {
-    auto arguments = llvm::map_to_vector(
-        indices, [&](const Index &index) { return Scalar{code.index(index), index}; });
+  Scalar applyBody(Operation *op, ArrayRef<Index> indices, ArrayRef<Scalar> arguments,
+                   Reader read) {
     // Readers may look past a tensor's edge and drop what they find. No index is bad out there.
     Element own;
     if (kernel::canFault(op))
@@ -120,13 +119,19 @@ private:
     return emitBody(code, memory, op, arguments, read, isRealAnd(code.condition(own.bounds)));
   }
 
+  Scalar applyGenerate(Operation *op, ArrayRef<Index> indices, Reader read) {
+    auto arguments = llvm::map_to_vector(
+        indices, [&](const Index &index) { return Scalar{code.index(index), index}; });
+    return applyBody(op, indices, arguments, read);
+  }
+
   Scalar applyElementwise(Operation *op, ArrayRef<Index> indices,
                           const DenseMap<Value, Scalar> &known) {
     auto arguments = llvm::map_to_vector(op->getOperands(), [&](Value input) {
       return known.contains(input) ? known.at(input)
                                    : pull(input, kernel::broadcastIndices(indices, shapeOf(input)));
     });
-    return emitBody(code, memory, op, arguments, {}, isReal);
+    return applyBody(op, indices, arguments, {});
   }
 
   Scalar pullConcat(ValueRange inputs, uint64_t axis, const Element &element) {
