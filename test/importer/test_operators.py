@@ -67,6 +67,20 @@ def test_resize_up_and_down(run, mode, mapping):
 
 
 @pytest.mark.parametrize(
+    ("opset", "mapping"),
+    [(11, "tf_half_pixel_for_nn"), (19, "half_pixel"), (19, "asymmetric")],
+)
+def test_resize_by_whole_factors(run, opset, mapping):
+    x = noise(2, 1, 5, 8)
+    # The end of one row must not reach the start of the next. Where a neighbour's weight is zero,
+    # ONNX leaves open whether its NaN shows.
+    if mapping != "asymmetric":
+        x[0, 0, :, -1] = np.nan
+    node = f'y = Resize<mode="linear", coordinate_transformation_mode="{mapping}">(x, roi, scales)'
+    check(run, node, {"x": x}, opset=opset, roi=np.float32([]), scales=np.float32([1, 1, 3, 4]))
+
+
+@pytest.mark.parametrize(
     ("opset", "node"),
     [
         (7, 'Upsample<mode="linear", scales=[1.0, 1.0, 2.0, 3.0]>(x)'),

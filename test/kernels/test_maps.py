@@ -29,6 +29,15 @@ def test_resampling_shares_work_between_channels(layers, check):
     assert set(check()) == {"map.linear"}
 
 
+def test_enlarging_by_a_whole_factor_shares_loads_along_rows(layers, check):
+    for shape, factors in [((2, 5, 32, 64), (2, 2)), ((1, 3, 45, 51), (3, 5))]:
+        x = layers.node("Cast", layers.input(*shape), to=TensorProto.FLOAT16)
+        for source in (layers.input(*shape), x):
+            scales = layers.constant(np.float32([1, 1, *factors]))
+            layers.outputs.append(layers.node("Resize", source, "", scales, mode="linear"))
+    assert set(check(precision="fp16")) == {"map.linear"}
+
+
 def test_blocks_of_channels_become_planes(layers, check, precision):
     y = layers.conv(layers.input(2, 3, 50, 54), 3, 14, (1, 1))
     layers.outputs += [layers.node("Relu", y), layers.node("Neg", y)]

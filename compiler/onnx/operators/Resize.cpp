@@ -1,5 +1,6 @@
 // Resize and Upsample. Each axis gets small tables of source indices and weights, from positions
-// that are worked out in double, so that ties round as the specification says.
+// that are worked out in double, so that ties round as the specification says. Enlarging by a whole
+// factor needs none, and its neighbouring elements can then share their loads.
 #include "compiler/onnx/operators/Shared.h"
 
 namespace nnc::importer {
@@ -10,6 +11,7 @@ constexpr int64_t kMaxJointTaps = 16;
 
 struct Axis {
   double scale() const { return resized / original; }
+  int64_t factor() const { return output / input; }
 
   int64_t number = 0;
   int64_t input = 0;
@@ -20,8 +22,10 @@ struct Axis {
 
   /// A source position for each output, as an i32 and a fraction; and whether it is in the input.
   Value whole, fraction, inside;
-  /// [output, taps]. Nearest resizing has no weights, and by a whole factor no indices either.
+  /// [output, taps]. Nearest resizing has no weights.
   Value indices, weights;
+  /// Without tables, output i lies at (i + start) / factor() in the input.
+  double start = 0;
   int64_t taps = 1;
 };
 
@@ -165,11 +169,29 @@ private:
       return clamp(read(axis.whole, at[0]) + up, 0, axis.input - 1);
     });
     std::optional<HostTensor> known = node.tryEvaluate(axis.indices);
-    auto repeated = [&](int64_t i) { return i / (axis.output / axis.input); };
+    auto repeated = [&](int64_t i) { return i / axis.factor(); };
     if (known && axis.output % axis.input == 0 &&
         llvm::equal(known->toIntegers(), llvm::map_range(llvm::seq(axis.output), repeated)))
       axis.indices = nullptr;
     return axis;
+  }
+
+  bool hasWholeFactor(const Axis &axis) const {
+    return axis.output % axis.input == 0 && axis.scale() == static_cast<double>(axis.factor()) &&
+           mapping != "align_corners" && mapping != "tf_crop_and_resize";
+  }
+
+  /// Interpolates along an axis that has no tables. `element(j)` may be anything beyond its ends.
+  static Scalar interpolate(const Axis &axis, Scalar i,
+                            llvm::function_ref<Scalar(Scalar)> element) {
+    // From one element before the input, so that the divisions round down.
+    double whole = std::floor(axis.start);
+    Scalar place = i + (static_cast<int64_t>(whole) + axis.factor());
+    Scalar next = place / axis.factor();
+    Scalar weight = ((place % axis.factor()).toFloat() + (axis.start - whole)) * (1 / axis.scale());
+    Scalar before = element(next - 1), after = element(next);
+    return select(next > 0, before, after) * (1 - weight) +
+           select(next < axis.input, after, before) * weight;
   }
 
   Axis withFilter(Axis axis) {
@@ -177,6 +199,10 @@ private:
     double squeeze = node.getFlag("antialias") ? std::min(axis.scale(), 1.0) : 1;
     auto reach = static_cast<int64_t>(std::ceil((cubic ? 2 : 1) / squeeze));
     axis.taps = 2 * reach;
+    if (!cubic && hasWholeFactor(axis)) {
+      axis.start = std::round(2 * sourceOf(axis, 0) * axis.scale()) / 2;
+      return axis;
+    }
     node.checkComputable(axis.output * axis.taps);
     auto source = [&](Indices at) { return read(axis.whole, at[0]) + at[1] + (1 - reach); };
     axis.indices =
@@ -200,9 +226,13 @@ private:
       return read(input, at);
     const Axis &axis = rest[0];
     Scalar i = at[axis.number];
+    auto element = [&](Scalar source) {
+      return sample(input, rest.drop_front(), spliced(at, axis.number, 1, source));
+    };
+    if (!axis.indices)
+      return axis.taps == 1 ? element(i / axis.factor()) : interpolate(axis, i, element);
     auto term = [&](Scalar tap) {
-      Scalar source = axis.indices ? read(axis.indices, {i, tap}) : i / (axis.output / axis.input);
-      Scalar value = sample(input, rest.drop_front(), spliced(at, axis.number, 1, source));
+      Scalar value = element(read(axis.indices, {i, tap}));
       return axis.weights ? value * read(axis.weights, {i, tap}) : value;
     };
     if (axis.taps > 4)

@@ -116,8 +116,11 @@ private:
         shape[2] * shape[3] % word != 0)
       return false;
     // A resampling reads several places, all in the element's own channel. If the data says where,
-    // several channels at once could overflow the cache.
+    // several channels at once could overflow the cache. Without tables or loops its places are
+    // known, and it is the pixels of a row that share their loads.
     for (graph::GenerateOp generate : body().getOps<graph::GenerateOp>()) {
+      if (generate.getNumOperands() == 1 && generate.getBody().getOps<scf::ForOp>().empty())
+        continue;
       int64_t reads = 0;
       generate.walk([&](graph::ReadOp read) {
         if (read.getIndices().size() == 4 &&
