@@ -33,9 +33,9 @@ public:
 
   std::vector<Choice> candidates() const override {
     std::vector<Choice> choices;
-    for (int64_t fragmentsM : {1, 2, 3, 5})
-      for (int64_t subgroupsM : {1, 2, 3, 4, 5, 6})
-        for (int64_t fragmentsN : {1, 2, 4})
+    for (int64_t fragmentsM : {1, 2})
+      for (int64_t subgroupsM : {1, 2, 3, 4, 5})
+        for (int64_t fragmentsN : {1, 2})
           for (int64_t subgroupsN : {1, 2, 3, 4, 5, 8}) {
             Choice choice{units.isMatrix ? "attention.matrix" : "attention.tiled",
                           {{"fragments_m", fragmentsM},
