@@ -2,6 +2,7 @@
 #include "dialects/graph/Evaluate.h"
 #include "dialects/kernel/Layout.h"
 #include "passes/kernel/KernelPasses.h"
+#include "llvm/Support/Parallel.h"
 
 using namespace mlir;
 
@@ -28,8 +29,9 @@ HostTensor toWinograd(const HostTensor &filters, WinogradWeightsOp op) {
   int64_t outputs = filters.getShape()[0], inputs = filters.getShape()[1];
   int64_t pointStride = tensorType(op).getNumElements() / (side * side);
   HostTensor result(tensorType(op));
-  std::vector<double> g(inputs * 9), half(inputs * 3), u(inputs);
-  for (int64_t o : llvm::seq(outputs)) {
+  llvm::parallelFor(0, outputs, [&](size_t output) {
+    auto o = static_cast<int64_t>(output);
+    std::vector<double> g(inputs * 9), half(inputs * 3), u(inputs);
     filters.read(o * inputs * 9, g);
     for (auto [y, left] : llvm::enumerate(rows)) {
       for (int64_t i : llvm::seq(inputs))
@@ -42,14 +44,17 @@ HostTensor toWinograd(const HostTensor &filters, WinogradWeightsOp op) {
         result.write(static_cast<int64_t>(y * side + x) * pointStride + o * shapeOf(op)[1], u);
       }
     }
-  }
+  });
   return result;
 }
 
-/// For each index of the first axis, calls `moveRow(first, start, places)`: the row-major elements
-/// from `first` on belong at `start` plus each of `places` in `layout`.
-void forEachRow(ArrayRef<int64_t> shape, const Layout &layout,
-                function_ref<void(int64_t, int64_t, ArrayRef<int64_t>)> moveRow) {
+/// Where each element lies in a layout: at the start of its row, which is its index on the first
+/// axis, plus its place in that row.
+struct Places {
+  std::vector<int64_t> starts, inRow;
+};
+
+Places placesIn(const Layout &layout, ArrayRef<int64_t> shape) {
   // A position is a sum of one term for each axis.
   SmallVector<std::vector<int64_t>> terms;
   for (auto [axis, size] : llvm::enumerate(shape)) {
@@ -71,10 +76,7 @@ void forEachRow(ArrayRef<int64_t> shape, const Layout &layout,
     }
     return all;
   };
-  std::vector<int64_t> starts = sums(ArrayRef(terms).take_front());
-  std::vector<int64_t> row = sums(ArrayRef(terms).drop_front());
-  for (auto [index, start] : llvm::enumerate(starts))
-    moveRow(static_cast<int64_t>(index * row.size()), start, row);
+  return {sums(ArrayRef(terms).take_front()), sums(ArrayRef(terms).drop_front())};
 }
 
 HostTensor reorder(const HostTensor &source, RankedTensorType type) {
@@ -82,14 +84,18 @@ HostTensor reorder(const HostTensor &source, RankedTensorType type) {
   HostTensor result(RankedTensorType::get(layout.storedShape(), type.getElementType()));
   const char *from = source.getBytes().data();
   char *to = result.getMutableBytes().data();
-  auto moveAll = [&](auto moveElement) {
-    forEachRow(source.getShape(), layout, [&](int64_t first, int64_t start, ArrayRef<int64_t> row) {
-      for (int64_t place : row)
-        moveElement(first++, start + place);
-    });
+  Places places = placesIn(layout, source.getShape());
+  auto moveRow = [&](size_t row, auto moveElement) {
+    size_t next = row * places.inRow.size();
+    for (int64_t start = places.starts[row]; int64_t place : places.inRow)
+      moveElement(next++, start + place);
   };
   auto moveBytes = [&]<size_t Size>() {
-    moveAll([&](int64_t a, int64_t b) { std::memcpy(to + b * Size, from + a * Size, Size); });
+    llvm::parallelFor(0, places.starts.size(), [&](size_t row) {
+      moveRow(row, [to, from](size_t a, size_t b) {
+        std::memcpy(to + b * Size, from + a * Size, Size);
+      });
+    });
   };
   int64_t bits = storageBits(type.getElementType());
   switch (bits) {
@@ -102,12 +108,17 @@ HostTensor reorder(const HostTensor &source, RankedTensorType type) {
   case 16:
     moveBytes.operator()<2>();
     break;
+  case 8:
+    moveBytes.operator()<1>();
+    break;
   default:
-    moveAll([&](int64_t a, int64_t b) {
-      unsigned code =
-          static_cast<uint8_t>(from[a * bits / 8]) >> (a * bits % 8) & ((1U << bits) - 1);
-      to[b * bits / 8] = static_cast<char>(to[b * bits / 8] | code << (b * bits % 8));
-    });
+    // Rows can share a byte, so one thread moves them all.
+    for (size_t row : llvm::seq(places.starts.size()))
+      moveRow(row, [&](size_t a, size_t b) {
+        unsigned code =
+            static_cast<uint8_t>(from[a * bits / 8]) >> (a * bits % 8) & ((1U << bits) - 1);
+        to[b * bits / 8] = static_cast<char>(to[b * bits / 8] | code << (b * bits % 8));
+      });
   }
   return result;
 }
