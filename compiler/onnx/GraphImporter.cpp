@@ -1,8 +1,8 @@
 #include "compiler/onnx/GraphImporter.h"
 
-#include "compiler/onnx/ElementTypes.h"
 #include "compiler/onnx/NodeOrder.h"
 #include "compiler/onnx/Operators.h"
+#include "compiler/onnx/Schemas.h"
 #include "dialects/graph/Effort.h"
 #include "dialects/graph/Evaluate.h"
 #include "llvm/Support/SaveAndRestore.h"
@@ -14,12 +14,6 @@ using llvm::formatv;
 
 namespace nnc::importer {
 namespace {
-
-StringRef canonicalDomain(StringRef domain) { return domain == "ai.onnx" ? "" : domain; }
-
-std::string qualifiedName(StringRef domain, StringRef name) {
-  return canonicalDomain(domain).empty() ? name.str() : (domain + "." + name).str();
-}
 
 std::string operatorOf(const onnx::NodeProto &node) {
   return qualifiedName(node.domain(), node.op_type());
@@ -34,79 +28,6 @@ std::string nameOf(const onnx::NodeProto &node, const Frame &frame) {
     return frame.name;
   return frame.caller ? frame.name + "/" + localName(node) : localName(node);
 }
-
-/// Exporters use some operators before the opset that adopts them, and mean its first version.
-const onnx::OpSchema *schemaOf(const onnx::NodeProto &node, int64_t opset) {
-  std::string domain = canonicalDomain(node.domain()).str();
-  int newest = newestOpset();
-  for (auto version = static_cast<int>(std::clamp<int64_t>(opset, 1, newest)); version <= newest;
-       ++version)
-    if (const auto *schema = onnx::OpSchemaRegistry::Schema(node.op_type(), version, domain))
-      return schema;
-  return nullptr;
-}
-
-/// Lowerings rely on the schema's element types, and would ignore an attribute that it lacks.
-void checkAgainstSchema(const onnx::NodeProto &proto, const onnx::OpSchema &schema, Node &node) {
-  if (const onnx::OpSchema *oldest = schemaOf(proto, kOldestOpset);
-      oldest && schema.domain().empty() && oldest->since_version() > schema.since_version())
-    node.fail(formatv("{0} of opset {1} is too old", proto.op_type(), node.opset()),
-              formatv("convert the model to opset {0} or later with onnx.version_converter",
-                      kOldestOpset));
-  try {
-    if (!schema.deprecated())
-      schema.Verify(proto);
-  } catch (const std::runtime_error &error) {
-    node.fail(Twine("the node is not valid ONNX: ") + error.what());
-  }
-
-  llvm::StringMap<Type> bound;
-  for (auto [index, item] : llvm::enumerate(node.items())) {
-    if (!item.tensor || schema.inputs().empty())
-      continue;
-    const auto &formal = schema.inputs()[std::min(index, schema.inputs().size() - 1)];
-    Type element = elementTypeOf(item.tensor);
-    std::string name = "tensor(" + typeName(element) + ")";
-    if (llvm::none_of(formal.GetTypes(), [&](const std::string *type) { return *type == name; }))
-      node.fail(formatv("{0}'s input '{1}' cannot have the type {2}", proto.op_type(),
-                        formal.GetName(), typeName(element)));
-    Type first = bound.try_emplace(formal.GetTypeStr(), element).first->second;
-    if (formal.GetIsHomogeneous() && first != element)
-      node.fail(formatv("{0}'s inputs must have one type, but have {1} and {2}", proto.op_type(),
-                        typeName(first), typeName(element)));
-  }
-}
-
-/// What libonnx asks about a node in order to write its function body.
-class BodyContext : public onnx::FunctionBodyBuildContext {
-public:
-  explicit BodyContext(const Node &node) : node(node), types(node.numInputs()) {
-    for (auto [item, type] : llvm::zip(node.items(), types)) {
-      if (item.sequence)
-        type.mutable_sequence_type();
-      if (!item.tensor)
-        continue;
-      onnx::TypeProto::Tensor *tensor = type.mutable_tensor_type();
-      tensor->set_elem_type(onnxTypeOf(elementTypeOf(item.tensor)));
-      onnx::TensorShapeProto *shape = tensor->mutable_shape();
-      for (int64_t size : shapeOf(item.tensor))
-        shape->add_dim()->set_dim_value(size);
-    }
-  }
-
-  const onnx::AttributeProto *getAttribute(const std::string &name) const override {
-    return node.findAttribute(name);
-  }
-  bool hasInput(int index) const override { return node.has(index); }
-  bool hasOutput(int index) const override { return node.wants(index); }
-  const onnx::TypeProto *getInputType(int index) const override {
-    return node.has(index) ? &types[index] : nullptr;
-  }
-
-private:
-  const Node &node;
-  std::vector<onnx::TypeProto> types;
-};
 
 StringRef nameOf(const Node &node) { return cast<NameLoc>(node.location).getName(); }
 
@@ -138,11 +59,9 @@ GraphImporter::GraphImporter(const ModelFile &model, RewriterBase &rewriter)
 Items GraphImporter::importNodes(const Nodes &nodes, ArrayRef<StringRef> outputs, Scope &scope,
                                  Location location) {
   llvm::SaveAndRestore depth(nesting, nesting + 1);
-  if (nesting > kMaxNesting) {
-    overLimit = true;
-    fail(location, "functions and subgraphs nest more than " + Twine(kMaxNesting) + " deep",
-         "a function may not call itself");
-  }
+  if (nesting > kMaxNesting)
+    giveUp(location, "functions and subgraphs nest more than " + Twine(kMaxNesting) + " deep",
+           "a function may not call itself");
   for (int index : schedule(nodes, outputs, scope.cuts)) {
     const onnx::NodeProto &node = nodes[index];
     std::optional<Items> results;
@@ -263,15 +182,7 @@ Items GraphImporter::call(const onnx::FunctionProto &function, const Frame &fram
 }
 
 Items GraphImporter::expandStandard(const onnx::OpSchema &schema, const Frame &caller, Node &node) {
-  auto body = expansions.emplace_back(std::make_shared<onnx::FunctionProto>());
-  try {
-    if (schema.HasFunction())
-      *body = *schema.GetFunction();
-    else if (!schema.BuildContextDependentFunction(BodyContext(node), *body))
-      node.fail("ONNX does not define " + schema.Name() + " for these inputs and attributes");
-  } catch (const std::exception &error) {
-    node.fail(Twine("the node is not valid ONNX: ") + error.what());
-  }
+  auto body = expansions.emplace_back(std::make_shared<onnx::FunctionProto>(bodyOf(schema, node)));
   Frame frame{body->opset_import(), &caller};
   frame.name = nameOf(node);
   frame.isStandard = true;
@@ -294,24 +205,23 @@ void GraphImporter::notifyOperationInserted(Operation *op, OpBuilder::InsertPoin
     effort += effortOf(folded);
 }
 
+void GraphImporter::giveUp(Location location, const Twine &message, const Twine &note) {
+  overLimit = true;
+  fail(location, message, note);
+}
+
 int64_t GraphImporter::spend(int64_t nodes, Location location) {
   spent += nodes;
-  if (spent > kMaxNodes) {
-    overLimit = true;
-    fail(location, "the model has over " + Twine(kMaxNodes) +
-                       " nodes once its functions are expanded and its loops unrolled");
-  }
-  if (constantBytes > kMaxConstantBytes + kMaxWeightCopies * weightBytes) {
-    overLimit = true;
-    fail(location, "the model computes over " + Twine(kMaxConstantBytes >> 20) +
-                       " MiB of constants beyond its own weights");
-  }
-  if (effort > static_cast<double>(kMaxTotalEffort + kMaxEffortPerByte * weightBytes)) {
-    overLimit = true;
-    fail(location,
-         "the model's constants take over " + Twine(kMaxTotalEffort) + " operations to work out",
-         "compute them before exporting, and store them as weights");
-  }
+  if (spent > kMaxNodes)
+    giveUp(location, "the model has over " + Twine(kMaxNodes) +
+                         " nodes once its functions are expanded and its loops unrolled");
+  if (constantBytes > kMaxConstantBytes + kMaxWeightCopies * weightBytes)
+    giveUp(location, "the model computes over " + Twine(kMaxConstantBytes >> 20) +
+                         " MiB of constants beyond its own weights");
+  if (effort > static_cast<double>(kMaxTotalEffort + kMaxEffortPerByte * weightBytes))
+    giveUp(location,
+           "the model's constants take over " + Twine(kMaxTotalEffort) + " operations to work out",
+           "compute them before exporting, and store them as weights");
   return spent;
 }
 
@@ -319,8 +229,7 @@ bool GraphImporter::checkSupport(const onnx::NodeProto &proto, const Frame &fram
   if (functions.contains(functionKey(proto)))
     return true;
   const onnx::OpSchema *schema = schemaOf(proto, frame.opsetOf(proto.domain()));
-  if (findOperator(operatorOf(proto)) ||
-      (schema && (schema->HasFunction() || schema->HasContextDependentFunction())))
+  if (findOperator(operatorOf(proto)) || (schema && isFunction(*schema)))
     return true;
   unsupported[operatorOf(proto)].try_emplace(&proto, nameOf(proto, frame));
   return false;

@@ -8,7 +8,6 @@
 
 namespace nnc::importer {
 
-using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 using Opsets = google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>;
 
 /// The model's graph or one call of a function, with the subgraphs inside it.
@@ -67,6 +66,8 @@ public:
 
 private:
   void notifyOperationInserted(mlir::Operation *op, mlir::OpBuilder::InsertPoint) override;
+  /// Like `fail`, but no further node is tried.
+  [[noreturn]] void giveUp(mlir::Location location, const Twine &message, const Twine &note = {});
   std::optional<Item> lookUp(StringRef name, Scope &scope, mlir::Location location);
   Items importNode(const onnx::NodeProto &proto, Scope &scope);
   Items call(const onnx::FunctionProto &function, const Frame &frame, Node &node);

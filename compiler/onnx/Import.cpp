@@ -3,8 +3,8 @@
 #include "compiler/onnx/ElementTypes.h"
 #include "compiler/onnx/GraphImporter.h"
 #include "compiler/onnx/NodeOrder.h"
-#include "compiler/onnx/Operators.h"
-#include "dialects/graph/Evaluate.h"
+#include "compiler/onnx/Schemas.h"
+#include "dialects/graph/DeadOps.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -59,7 +59,7 @@ public:
       checkOptionNames();
       addInputs();
       addOutputs();
-      eraseUnused();
+      eraseDeadOps(main);
       checkFloat64();
     } catch (const Rejected &) {
       rejected = true;
@@ -268,17 +268,6 @@ private:
     main.setType(rewriter.getFunctionType(main.getArgumentTypes(), ValueRange(results).getTypes()));
     for (auto [position, name] : llvm::enumerate(outputs))
       main.setResultAttr(position, kNameAttribute, rewriter.getStringAttr(name));
-  }
-
-  void eraseUnused() {
-    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(main.front()))) {
-      if (!op.use_empty() || isa<func::ReturnOp>(op))
-        continue;
-      if (auto constant = dyn_cast<ConstantOp>(op))
-        eraseConstant(rewriter, constant);
-      else
-        rewriter.eraseOp(&op);
-    }
   }
 
   /// Last, since exporters use float64 for sizes, and all of that has been folded by now.

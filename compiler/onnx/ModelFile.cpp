@@ -242,10 +242,6 @@ Expected<mlir::RankedTensorType> checkedType(mlir::MLIRContext *context, int64_t
   return mlir::RankedTensorType::get(shape, element);
 }
 
-size_t byteSize(mlir::RankedTensorType type) {
-  return divideCeil(type.getNumElements() * storageBits(type.getElementType()), 8);
-}
-
 } // namespace nnc::importer
 
 Expected<std::unique_ptr<nnc::OnnxModel>> nnc::OnnxModel::open(StringRef path) {

@@ -10,6 +10,8 @@
 
 namespace nnc::importer {
 
+using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
+
 class ModelFile : public OnnxModel {
 public:
   static llvm::Expected<std::unique_ptr<ModelFile>> read(llvm::StringRef path);
@@ -25,8 +27,6 @@ public:
   onnx::ModelProto proto;
 
 private:
-  using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
-
   llvm::Error parse();
   llvm::Error mapWeights(const onnx::GraphProto &graph);
   llvm::Error mapWeights(const Nodes &nodes);
@@ -42,8 +42,5 @@ private:
 /// The type of a tensor, or why nnc cannot hold it: a phrase such as "has rank 40".
 llvm::Expected<mlir::RankedTensorType> checkedType(mlir::MLIRContext *context, int64_t onnxType,
                                                    llvm::ArrayRef<int64_t> shape);
-
-/// The bytes that the elements of `type` take.
-size_t byteSize(mlir::RankedTensorType type);
 
 } // namespace nnc::importer

@@ -4,6 +4,7 @@
 #include "compiler/onnx/GraphImporter.h"
 #include "dialects/graph/Effort.h"
 #include "dialects/graph/Evaluate.h"
+#include "dialects/graph/Parts.h"
 
 #include <onnx/defs/schema.h>
 
@@ -96,11 +97,8 @@ void Node::failAsUnknown(Value value, const Twine &what) {
          "the model before this node with" +
              (flags.empty() ? " -output" : ":" + flags));
   }
-  for (BlockArgument input : sources.inputs) {
-    auto main = cast<func::FuncOp>(input.getOwner()->getParentOp());
-    StringRef name = main.getArgAttrOfType<StringAttr>(input.getArgNumber(), kNameAttribute);
-    flags += formatv(" -const {0}=FILE.npy", name);
-  }
+  for (BlockArgument input : sources.inputs)
+    flags += formatv(" -const {0}=FILE.npy", inputName(input));
   fail(what + " decides a shape, but is only known at run time", "fix its value with:" + flags);
 }
 
@@ -314,8 +312,6 @@ Value Node::stack(ArrayRef<Value> values, int64_t axis) {
   }
   return concat(parts, axis);
 }
-
-std::string describe(Ints shape) { return formatv("[{0}]", llvm::iterator_range(shape)); }
 
 Shape spliced(Ints list, int64_t position, int64_t count, Ints entries) {
   return splice(list, position, count, entries);

@@ -129,6 +129,7 @@ public:
   Value stack(ArrayRef<Value> values, int64_t axis);
 
   const Type boolean = rewriter.getI1Type();
+  const Type u8 = rewriter.getIntegerType(8, /*isSigned=*/false);
   const Type i32 = rewriter.getI32Type();
   const Type i64 = rewriter.getI64Type();
   const Type f32 = rewriter.getF32Type();
@@ -147,14 +148,9 @@ private:
   llvm::StringMap<const onnx::AttributeProto *> attributes;
 };
 
-inline int64_t rankOf(Value value) { return tensorType(value).getRank(); }
-inline int64_t sizeOf(Value value) { return tensorType(value).getNumElements(); }
 inline bool isFloat(Value value) { return mlir::isa<mlir::FloatType>(elementTypeOf(value)); }
 inline int64_t product(Ints sizes) { return mlir::ShapedType::getNumElements(sizes); }
 inline Shape range(int64_t first, int64_t last) { return llvm::to_vector(llvm::seq(first, last)); }
-
-/// A shape for a message, as in "[1, 3]".
-std::string describe(Ints shape);
 
 /// `list` with the `count` entries at `position` replaced by `entries`.
 Shape spliced(Ints list, int64_t position, int64_t count, Ints entries);

@@ -1,7 +1,6 @@
 #include "compiler/onnx/NodeOrder.h"
 
 #include "compiler/onnx/Ancestry.h"
-#include "compiler/onnx/ModelFile.h"
 
 using namespace llvm;
 
@@ -24,8 +23,8 @@ static void collectReads(const onnx::NodeProto &node, SmallVector<StringRef> &na
   }
 }
 
-std::vector<int> schedule(const google::protobuf::RepeatedPtrField<onnx::NodeProto> &nodes,
-                          ArrayRef<StringRef> outputs, const StringSet<> &cuts) {
+std::vector<int> schedule(const Nodes &nodes, ArrayRef<StringRef> outputs,
+                          const StringSet<> &cuts) {
   llvm::StringMap<int> producers;
   for (int index = 0; index < nodes.size(); ++index)
     for (const std::string &name : nodes[index].output())
@@ -66,8 +65,7 @@ std::vector<int> schedule(const google::protobuf::RepeatedPtrField<onnx::NodePro
   return order;
 }
 
-StringSet<> namesNeeded(const google::protobuf::RepeatedPtrField<onnx::NodeProto> &nodes,
-                        ArrayRef<StringRef> outputs, const StringSet<> &cuts) {
+StringSet<> namesNeeded(const Nodes &nodes, ArrayRef<StringRef> outputs, const StringSet<> &cuts) {
   SmallVector<StringRef> names(outputs);
   for (int index : schedule(nodes, outputs, cuts))
     collectReads(nodes[index], names);

@@ -1,6 +1,7 @@
 #include "compiler/onnx/Operators.h"
 
 #include "compiler/onnx/Import.h"
+#include "compiler/onnx/Schemas.h"
 
 #include <onnx/defs/schema.h>
 
@@ -38,10 +39,6 @@ void printNames(llvm::raw_ostream &out, StringRef title, const Names &names) {
 
 } // namespace
 
-int newestOpset() {
-  return onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second;
-}
-
 const Operator *findOperator(StringRef name) {
   static const auto byName = [] {
     llvm::StringMap<const Operator *> rows;
@@ -74,10 +71,9 @@ void nnc::printOperatorPage(llvm::raw_ostream &out) {
 
   std::set<std::string> expanded, missing;
   for (const onnx::OpSchema &schema : onnx::OpSchemaRegistry::get_all_schemas()) {
-    std::string name = (schema.domain().empty() ? "" : schema.domain() + ".") + schema.Name();
+    std::string name = qualifiedName(schema.domain(), schema.Name());
     if (!findOperator(name))
-      (schema.HasFunction() || schema.HasContextDependentFunction() ? expanded : missing)
-          .insert(name);
+      (isFunction(schema) ? expanded : missing).insert(name);
   }
   printNames(out, "Expanded from ONNX's own definitions", expanded);
   printNames(out, "Not supported", missing);

@@ -17,9 +17,6 @@ struct Operator {
 
 using Operators = std::vector<Operator>;
 
-/// The newest version of ONNX's own operator set that libonnx describes.
-int newestOpset();
-
 const Operator *findOperator(StringRef name);
 
 Operators controlFlowOperators();

@@ -10,6 +10,9 @@ using namespace mlir;
 namespace nnc::pictures {
 namespace {
 
+constexpr StringLiteral kNotConvolutional =
+    "only a fully convolutional model can; compile for the whole picture instead";
+
 LogicalResult refuse(Location location, const Twine &message, const Twine &note = "") {
   InFlightDiagnostic error = emitError(location) << "cannot run in tiles: " << message.str();
   if (!note.isTriviallyEmpty())
@@ -63,7 +66,7 @@ LogicalResult addSide(func::FuncOp main, int side, Tiling &tiling) {
       return refuse(op.getLoc(),
                     Twine("this node depends on the picture's whole ") + name +
                         ", or on a pixel's place in it",
-                    "only a fully convolutional model can; compile for the whole picture instead");
+                    kNotConvolutional);
     track->begin = std::max<int64_t>(track->begin, 0);
     track->end = std::min(track->end, shapeOf(op.getResult(0))[track->axis]);
     if (track->begin >= track->end)
@@ -92,7 +95,7 @@ LogicalResult addSide(func::FuncOp main, int side, Tiling &tiling) {
   return success();
 }
 
-/// The node's constants of one element, in which any arithmetic on sizes has ended up.
+/// The nodes' constants of one element, in which any arithmetic on sizes has ended up.
 std::vector<std::pair<Location, double>> scalarsOf(func::FuncOp main) {
   std::vector<std::pair<Location, double>> scalars;
   for (Operation &op : main.front())
@@ -120,8 +123,7 @@ Shape grownByOneStep(ArrayRef<int64_t> shape, ArrayRef<format::TileAxis> axes) {
 
 LogicalResult checkTilingAgainst(func::FuncOp main, const Tiling &tiling, func::FuncOp larger) {
   auto depends = [](Location location) {
-    return refuse(location, "this node depends on the picture's size",
-                  "only a fully convolutional model can; compile for the whole picture instead");
+    return refuse(location, "this node depends on the picture's size", kNotConvolutional);
   };
   FailureOr<Tiling> other = findTiling(larger);
   if (failed(other))

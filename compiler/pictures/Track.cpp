@@ -12,8 +12,6 @@ namespace {
 
 using Result = std::optional<Track>;
 
-int64_t rankOf(Value value) { return tensorType(value).getRank(); }
-
 /// Element j reads from j * stride - pad to `reach` beyond that.
 Track slide(Track track, int64_t stride, int64_t pad, int64_t reach) {
   track.begin = divideCeilSigned(track.begin + pad, stride);

@@ -1,6 +1,7 @@
 #include "compiler/pictures/Views.h"
 
 #include "compiler/pictures/Colours.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 using nnc::graph::Scalar;
@@ -88,12 +89,9 @@ Value viewAsPicture(graph::Builder &builder, const Placement &p, Value tensor) {
   RankedTensorType type = p.pictureType(tensor.getContext());
   Value samples = scaled(builder, p, tensor, times, plus, type.getElementType());
 
-  Shape shape, inverse(3);
-  for (int64_t axis : orderOf(p)) {
-    inverse[axis] = std::ssize(shape);
-    shape.push_back(type.getDimSize(axis));
-  }
-  return flipped(builder, p, builder.transpose(builder.reshape(samples, shape), inverse),
+  Shape order = orderOf(p);
+  samples = builder.reshape(samples, applyPermutation(type.getShape(), order));
+  return flipped(builder, p, builder.transpose(samples, invertPermutationVector(order)),
                  {0, 1, run->count});
 }
 

@@ -213,12 +213,13 @@ public:
       if (!present.contains(name))
         return fileError(options.modelPath,
                          "cannot allow fp16 in '" + name + "': " + graph::kNoSuchNode);
-    for (unsigned number : llvm::seq(main.getNumArguments())) {
+    for (BlockArgument argument : main.getArguments()) {
       format::TensorT &input = *described.emplace_back(std::make_unique<format::TensorT>());
-      input.name = main.getArgAttrOfType<StringAttr>(number, graph::kNameAttribute).str();
-      input.type = onnxTypeOf(elementTypeOf(main.getArgument(number)));
-      input.shape = shapeOf(main.getArgument(number)).vec();
-      if (auto pixels = main.getArgAttrOfType<StringAttr>(number, pictures::kFormatAttribute))
+      input.name = graph::inputName(argument);
+      input.type = onnxTypeOf(elementTypeOf(argument));
+      input.shape = shapeOf(argument).vec();
+      if (auto pixels = main.getArgAttrOfType<StringAttr>(argument.getArgNumber(),
+                                                          pictures::kFormatAttribute))
         input.picture = pixels.str();
     }
     return llvm::Error::success();

@@ -4,6 +4,7 @@
 #include "compiler/verify/Verify.h"
 #include "dialects/graph/Builder.h"
 #include "dialects/graph/Evaluate.h"
+#include "passes/graph/Magnitudes.h"
 
 using namespace mlir;
 
@@ -24,8 +25,7 @@ void roundToHalves(func::FuncOp function) {
     values.push_back(op.getResult(0));
   OpBuilder builder(function.getContext());
   for (Value value : values) {
-    if (!isa<Float32Type, Float64Type>(elementTypeOf(value)) ||
-        tensorType(value).getNumElements() <= 1)
+    if (!isa<Float32Type, Float64Type>(elementTypeOf(value)) || sizeOf(value) <= 1)
       continue;
     builder.setInsertionPointAfterValue(value);
     auto rounded = builder.create<graph::ReshapeOp>(
@@ -68,11 +68,9 @@ public:
   }
 
   double largest(size_t output) const override {
-    double result = 0;
-    if (isa<FloatType>(outputs[output].getType().getElementType()))
-      for (double value : outputs[output].toFloats())
-        result = std::isfinite(value) ? std::max(result, std::abs(value)) : result;
-    return result;
+    const HostTensor &tensor = outputs[output];
+    return isa<FloatType>(tensor.getType().getElementType()) ? graph::Magnitudes(tensor).largest
+                                                             : 0;
   }
 
 private:

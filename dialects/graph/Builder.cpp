@@ -10,8 +10,6 @@ using namespace mlir;
 namespace nnc::graph {
 namespace {
 
-bool isEmpty(Value value) { return llvm::is_contained(shapeOf(value), 0); }
-
 /// The result of combining no elements.
 Scalar identityOf(Combiner kind, Type element) {
   if (kind == Combiner::Sum || kind == Combiner::Product)
@@ -172,7 +170,7 @@ Value Builder::reshape(Value input, Ints shape) {
 }
 
 Value Builder::transpose(Value input, Ints permutation) {
-  if (input && llvm::equal(permutation, llvm::seq(tensorType(input).getRank())))
+  if (input && llvm::equal(permutation, llvm::seq(rankOf(input))))
     return input;
   return build<TransposeOp>({}, input, permutation);
 }
@@ -239,9 +237,7 @@ Value Builder::generate(Ints shape, Type element, Formula formula) {
 }
 
 Value Builder::add(Value a, Value b) { return map({a, b}, std::plus()); }
-Value Builder::subtract(Value a, Value b) { return map({a, b}, std::minus()); }
 Value Builder::multiply(Value a, Value b) { return map({a, b}, std::multiplies()); }
-Value Builder::divide(Value a, Value b) { return map({a, b}, std::divides()); }
 
 Value Builder::convert(Value input, Type element) {
   if (input && elementTypeOf(input) == element)

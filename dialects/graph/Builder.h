@@ -51,10 +51,8 @@ public:
   /// A null `value` is zero.
   mlir::Value pad(mlir::Value input, mlir::Value value, PadMode kind, Ints low, Ints high);
 
-  /// An elementwise op whose `formula` gets one element of each input. A null `element` is the
-  /// first input's.
-  mlir::Value mapAll(llvm::ArrayRef<mlir::Value> inputs, mlir::Type element, Formula formula);
-  /// The same, as in `map({x, y}, type, [](Scalar x, Scalar y) { return x * y; })`.
+  /// An elementwise op, as in `map({x, y}, type, [](Scalar x, Scalar y) { return x * y; })`. A null
+  /// `element` is the first input's.
   template <size_t N, typename Function>
   mlir::Value map(const mlir::Value (&inputs)[N], mlir::Type element, Function function) {
     return mapAll(inputs, element, [&](llvm::ArrayRef<Scalar> x) {
@@ -71,9 +69,7 @@ public:
   mlir::Value generate(Ints shape, mlir::Type element, Formula formula);
 
   mlir::Value add(mlir::Value a, mlir::Value b);
-  mlir::Value subtract(mlir::Value a, mlir::Value b);
   mlir::Value multiply(mlir::Value a, mlir::Value b);
-  mlir::Value divide(mlir::Value a, mlir::Value b);
   /// Converts each element by `Scalar::to`.
   mlir::Value convert(mlir::Value input, mlir::Type element);
 
@@ -91,6 +87,7 @@ private:
   template <typename Op, typename... Attributes>
   mlir::Value build(mlir::Type element, llvm::ArrayRef<mlir::Value> operands,
                     Attributes... attributes);
+  mlir::Value mapAll(llvm::ArrayRef<mlir::Value> inputs, mlir::Type element, Formula formula);
   mlir::Value finish(TensorOp op, mlir::Type element);
 };
 

@@ -12,9 +12,7 @@ namespace nnc::graph {
 /// So many products take as long as one other operation.
 constexpr double kLanes = 16;
 
-static double sizeOf(Value value) {
-  return static_cast<double>(tensorType(value).getNumElements());
-}
+static double countOf(Value value) { return static_cast<double>(sizeOf(value)); }
 
 /// How often the innermost loops of a body turn.
 static double turnsOf(Block &body) {
@@ -32,11 +30,11 @@ static double turnsOf(Block &body) {
 
 double effortOf(TensorOp op) {
   Value result = op->getResult(0);
-  double elements = sizeOf(result);
+  double elements = countOf(result);
   if (elements == 0 || isa<ConstantOp, ReshapeOp>(op))
     return 0;
   if (isa<ConvOp, ConvTransposeOp>(op))
-    return elements / static_cast<double>(shapeOf(result)[1]) * sizeOf(op->getOperand(1)) /
+    return elements / static_cast<double>(shapeOf(result)[1]) * countOf(op->getOperand(1)) /
            std::min(kLanes, static_cast<double>(shapeOf(result)[1]));
   if (isa<MatMulOp>(op))
     return elements * static_cast<double>(shapeOf(op->getOperand(0)).back()) / kLanes;
@@ -44,7 +42,7 @@ double effortOf(TensorOp op) {
     for (int64_t side : pool.getWindow())
       elements *= static_cast<double>(side);
   if (isa<ReduceOp, SortOp>(op))
-    return sizeOf(op->getOperand(0));
+    return countOf(op->getOperand(0));
   return op->getNumRegions() ? elements * turnsOf(op->getRegion(0).front()) : elements;
 }
 

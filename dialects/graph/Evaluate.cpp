@@ -1,6 +1,5 @@
 #include "dialects/graph/Evaluate.h"
 
-#include "dialects/graph/BlobOwners.h"
 #include "dialects/graph/Effort.h"
 
 using namespace mlir;
@@ -9,11 +8,7 @@ namespace nnc::graph {
 namespace {
 
 /// A fold may always give this much data, however little it starts from.
-constexpr int64_t kSmallBytes = 64 * 1024;
-
-int64_t bytesOf(Value value) {
-  return tensorType(value).getNumElements() * storageBits(elementTypeOf(value)) / 8;
-}
+constexpr size_t kSmallBytes = 64 * 1024;
 
 /// Whether `op` gives the same static tensor whenever its operands are the same.
 bool isRepeatable(Operation *op) {
@@ -94,16 +89,16 @@ std::optional<HostTensor> evaluateConstant(Value value) {
 bool shouldFold(TensorOp op) {
   if (isa<ConstantOp>(op) || !isRepeatable(op))
     return false;
-  int64_t operandBytes = 0;
+  size_t operandBytes = 0;
   llvm::SmallDenseSet<Value> seen;
   for (Value operand : op->getOperands()) {
     if (!operand.getDefiningOp<ConstantOp>())
       return false;
     if (seen.insert(operand).second)
-      operandBytes += bytesOf(operand);
+      operandBytes += byteSize(tensorType(operand));
   }
-  return bytesOf(op->getResult(0)) <= std::max(operandBytes, kSmallBytes) &&
-         effortOf(op) <= static_cast<double>(std::max(8 * operandBytes, kMaxEffort));
+  return byteSize(tensorType(op->getResult(0))) <= std::max(operandBytes, kSmallBytes) &&
+         effortOf(op) <= static_cast<double>(std::max<size_t>(8 * operandBytes, kMaxEffort));
 }
 
 FailureOr<ConstantOp> fold(RewriterBase &rewriter, TensorOp op) {
@@ -127,16 +122,8 @@ FailureOr<ConstantOp> fold(RewriterBase &rewriter, TensorOp op) {
       rewriter.getInsertionPoint() == op->getIterator())
     rewriter.setInsertionPointAfter(op);
   rewriter.replaceOp(op, constant);
-  for (Operation *source : sources)
-    if (source->use_empty())
-      eraseConstant(rewriter, cast<ConstantOp>(source));
+  eraseUnused(rewriter, std::move(sources));
   return constant;
-}
-
-void eraseConstant(RewriterBase &rewriter, ConstantOp constant) {
-  Attribute data = constant.getValue();
-  rewriter.eraseOp(constant);
-  BlobOwners::get(rewriter.getContext()).release(data);
 }
 
 FailureOr<std::vector<HostTensor>>

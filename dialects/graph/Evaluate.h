@@ -1,7 +1,7 @@
 // Evaluation on the host, for constant folding and as the reference for GPU results.
 #pragma once
 
-#include "dialects/graph/Graph.h"
+#include "dialects/graph/DeadOps.h"
 
 namespace nnc::graph {
 
@@ -16,9 +16,6 @@ bool shouldFold(TensorOp op);
 
 /// Replaces `op`, whose operands are constants, by a constant, and erases what that leaves unused.
 mlir::FailureOr<ConstantOp> fold(mlir::RewriterBase &rewriter, TensorOp op);
-
-/// Erases an unused constant, and frees its blob. No two constants share a blob.
-void eraseConstant(mlir::RewriterBase &rewriter, ConstantOp constant);
 
 /// Runs a function of graph ops. `observe`, if given, sees each op's result.
 mlir::FailureOr<std::vector<HostTensor>>

@@ -20,6 +20,9 @@ inline constexpr llvm::StringLiteral kHalfAttribute = "graph.half";
 inline constexpr int64_t kMaxElements = INT32_MAX;
 inline constexpr size_t kMaxRank = 16;
 
+/// A shape or another list for a message, as in "[1, 3]".
+std::string describe(llvm::ArrayRef<int64_t> values);
+
 /// Checks that a tensor of this shape may exist, and says at `location` why not.
 mlir::LogicalResult checkShapeLimits(mlir::Location location, llvm::ArrayRef<int64_t> shape);
 
@@ -33,3 +36,11 @@ mlir::LogicalResult verifyInferredShape(mlir::Operation *op);
 #include "dialects/graph/GraphInterfaces.h.inc"
 #define GET_OP_CLASSES
 #include "dialects/graph/GraphOps.h.inc"
+
+namespace nnc::graph {
+
+inline bool isSoftmax(Normalization kind) {
+  return kind == Normalization::Softmax || kind == Normalization::LogSoftmax;
+}
+
+} // namespace nnc::graph

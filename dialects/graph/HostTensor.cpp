@@ -116,15 +116,15 @@ void forEachChunk(int64_t count, Visit visit) {
     visit(offset, MutableArrayRef<T>(buffer.data(), std::min(kChunk, count - offset)));
 }
 
-size_t byteSize(RankedTensorType type) {
-  return llvm::divideCeil(type.getNumElements() * storageBits(type.getElementType()), 8);
-}
-
 } // namespace
 
 unsigned storageBits(Type element) {
   unsigned width = element.getIntOrFloatBitWidth();
   return width == 1 ? 8 : width;
+}
+
+size_t byteSize(RankedTensorType type) {
+  return llvm::divideCeil(type.getNumElements() * storageBits(type.getElementType()), 8);
 }
 
 Type computeType(Type element) {

@@ -15,9 +15,14 @@ inline mlir::RankedTensorType tensorType(mlir::Value value) {
 }
 inline llvm::ArrayRef<int64_t> shapeOf(mlir::Value value) { return tensorType(value).getShape(); }
 inline mlir::Type elementTypeOf(mlir::Value value) { return tensorType(value).getElementType(); }
+inline int64_t rankOf(mlir::Value value) { return tensorType(value).getRank(); }
+inline int64_t sizeOf(mlir::Value value) { return tensorType(value).getNumElements(); }
+inline bool isEmpty(mlir::Value value) { return sizeOf(value) == 0; }
 
 /// The bits that one element takes in memory. A boolean takes a byte.
 unsigned storageBits(mlir::Type element);
+/// The bytes that a tensor's elements take, packed.
+size_t byteSize(mlir::RankedTensorType type);
 
 /// The type that arithmetic on `element` happens in: f32, i32, i64 or i1.
 mlir::Type computeType(mlir::Type element);

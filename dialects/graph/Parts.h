@@ -1,7 +1,7 @@
 // Finding the parts of a module, of a body and of a location.
 #pragma once
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "dialects/graph/Graph.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace nnc::graph {
@@ -9,6 +9,12 @@ namespace nnc::graph {
 /// The one function of an imported model.
 inline mlir::func::FuncOp mainOf(mlir::ModuleOp module) {
   return *module.getOps<mlir::func::FuncOp>().begin();
+}
+
+/// The model's name for an argument of that function.
+inline llvm::StringRef inputName(mlir::BlockArgument input) {
+  auto main = mlir::cast<mlir::func::FuncOp>(input.getOwner()->getParentOp());
+  return main.getArgAttrOfType<mlir::StringAttr>(input.getArgNumber(), kNameAttribute);
 }
 
 inline bool isReturned(mlir::Value value) {

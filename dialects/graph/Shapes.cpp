@@ -8,10 +8,6 @@ using namespace mlir;
 namespace nnc::graph {
 namespace {
 
-std::string text(ArrayRef<int64_t> values) {
-  return llvm::formatv("[{0:$[, ]}]", llvm::make_range(values.begin(), values.end()));
-}
-
 InFlightDiagnostic error(Operation *op) {
   return emitError(op->getLoc()) << op->getName().stripDialect() << ": ";
 }
@@ -26,20 +22,20 @@ FailureOr<Shape> limited(Operation *op, ArrayRef<int64_t> shape) {
 LogicalResult checkList(Operation *op, StringRef name, ArrayRef<int64_t> values, size_t count,
                         int64_t minimum) {
   if (values.size() != count)
-    return error(op) << name << " " << text(values) << " must have " << count << " values";
+    return error(op) << name << " " << describe(values) << " must have " << count << " values";
   for (int64_t value : values)
     if (value < minimum || value > kMaxElements)
-      return error(op) << name << " " << text(values) << " must lie between " << minimum << " and "
-                       << kMaxElements;
+      return error(op) << name << " " << describe(values) << " must lie between " << minimum
+                       << " and " << kMaxElements;
   return success();
 }
 
 LogicalResult checkAxes(Operation *op, ArrayRef<int64_t> axes, ArrayRef<int64_t> shape) {
   for (auto [i, axis] : llvm::enumerate(axes)) {
     if (axis < 0 || axis >= std::ssize(shape))
-      return error(op) << "the shape " << text(shape) << " has no axis " << axis;
+      return error(op) << "the shape " << describe(shape) << " has no axis " << axis;
     if (i > 0 && axis <= axes[i - 1])
-      return error(op) << "axes " << text(axes) << " must ascend without repeats";
+      return error(op) << "axes " << describe(axes) << " must ascend without repeats";
   }
   return success();
 }
@@ -78,7 +74,8 @@ FailureOr<Shape> broadcastShapes(Operation *op, ArrayRef<int64_t> a, ArrayRef<in
   ArrayRef<int64_t> shorter = a.size() >= b.size() ? b : a;
   for (auto [size, other] : llvm::zip(llvm::reverse(result), llvm::reverse(shorter))) {
     if (size != other && size != 1 && other != 1)
-      return error(op) << "the shapes " << text(a) << " and " << text(b) << " do not broadcast";
+      return error(op) << "the shapes " << describe(a) << " and " << describe(b)
+                       << " do not broadcast";
     size = size == 1 ? other : size;
   }
   return result;
@@ -89,7 +86,7 @@ template <typename Op>
 LogicalResult checkWindow(Op op, ArrayRef<int64_t> window, int64_t minimumPad) {
   ArrayRef<int64_t> input = shapeOf(op.getInput());
   if (input.size() < 3 || input.size() > 5)
-    return error(op) << "the input " << text(input)
+    return error(op) << "the input " << describe(input)
                      << " must have a batch, channels and one to three more axes";
   size_t axes = input.size() - 2;
   return success(succeeded(checkList(op, "the window", window, axes, 1)) &&
@@ -102,14 +99,14 @@ template <typename Op>
 LogicalResult checkConvolution(Op op, int64_t minimumPad) {
   ArrayRef<int64_t> input = shapeOf(op.getInput()), weights = shapeOf(op.getWeights());
   if (weights.size() != input.size())
-    return error(op) << "the weights " << text(weights) << " and the input " << text(input)
+    return error(op) << "the weights " << describe(weights) << " and the input " << describe(input)
                      << " must have the same rank";
   ArrayRef<int64_t> window = weights.drop_front(std::min<size_t>(2, weights.size()));
   if (failed(checkFactors(op)) || failed(checkWindow(op, window, minimumPad)))
     return failure();
   int64_t groups = op.getGroups();
   if (groups < 1 || groups > kMaxElements || weights[0] % groups != 0)
-    return error(op) << "the weights " << text(weights) << " do not divide into " << groups
+    return error(op) << "the weights " << describe(weights) << " do not divide into " << groups
                      << " groups";
   return success();
 }
@@ -117,8 +114,8 @@ LogicalResult checkConvolution(Op op, int64_t minimumPad) {
 LogicalResult checkChannels(Operation *op, int64_t expected) {
   ArrayRef<int64_t> input = shapeOf(op->getOperand(0));
   if (input[1] != expected)
-    return error(op) << "the input " << text(input) << " has " << input[1]
-                     << " channels, but the weights " << text(shapeOf(op->getOperand(1)))
+    return error(op) << "the input " << describe(input) << " has " << input[1]
+                     << " channels, but the weights " << describe(shapeOf(op->getOperand(1)))
                      << " need " << expected;
   return success();
 }
@@ -133,7 +130,7 @@ FailureOr<Shape> slideWindow(Op op, int64_t channels, ArrayRef<int64_t> window,
     int64_t span = (taps - 1) * op.getDilations()[i] + 1;
     if (span > padded)
       return error(op) << "the window spans " << span << " along axis " << i + 2
-                       << ", but the input " << text(input) << " has only " << padded
+                       << ", but the input " << describe(input) << " has only " << padded
                        << " with its padding; the model needs a larger input";
     result.push_back((padded - span) / op.getStrides()[i] + 1);
   }
@@ -151,6 +148,10 @@ bool isStatic(Type type) { return cast<TensorType>(type).hasStaticShape(); }
 
 } // namespace
 
+std::string describe(ArrayRef<int64_t> values) {
+  return llvm::formatv("[{0}]", llvm::iterator_range(values));
+}
+
 LogicalResult checkShapeLimits(Location location, ArrayRef<int64_t> shape) {
   if (shape.size() > kMaxRank)
     return emitError(location) << "a tensor has " << shape.size() << " axes; the limit is "
@@ -158,10 +159,10 @@ LogicalResult checkShapeLimits(Location location, ArrayRef<int64_t> shape) {
   int64_t count = 1;
   for (int64_t size : shape) {
     if (size < 0)
-      return emitError(location) << "the shape " << text(shape) << " has a negative size";
+      return emitError(location) << "the shape " << describe(shape) << " has a negative size";
     if (size > kMaxElements / count)
-      return emitError(location) << "the shape " << text(shape) << " has more than " << kMaxElements
-                                 << " elements; use a smaller input or batch";
+      return emitError(location) << "the shape " << describe(shape) << " has more than "
+                                 << kMaxElements << " elements; use a smaller input or batch";
     count *= std::max<int64_t>(size, 1);
   }
   return success();
@@ -183,13 +184,13 @@ LogicalResult verifyInferredShape(Operation *op) {
     return failure();
   auto result = cast<TensorType>(op->getResult(0).getType());
   if (result.hasRank() && failed(verifyCompatibleShape(result.getShape(), *shape)))
-    return op->emitOpError("must have a result of shape ") << text(*shape);
+    return op->emitOpError("must have a result of shape ") << describe(*shape);
   return success();
 }
 
 FailureOr<Shape> ConstantOp::inferShape() {
   if (auto blob = dyn_cast<DenseResourceElementsAttr>(getValue())) {
-    size_t bytes = llvm::divideCeil(blob.size() * storageBits(blob.getElementType()), 8);
+    size_t bytes = byteSize(cast<RankedTensorType>(blob.getType()));
     if (blob.getData().size() != bytes)
       return error(*this) << "the data has " << blob.getData().size() << " bytes, not " << bytes;
   } else if (!isa<DenseIntOrFPElementsAttr>(getValue())) {
@@ -222,7 +223,7 @@ FailureOr<Shape> ConvTransposeOp::inferShape() {
         (input[i + 2] - 1) * getStrides()[i] + (weights[i + 2] - 1) * getDilations()[i] + 1;
     result.push_back(full - getPads()[i] - getPads()[i + axes]);
     if (result.back() < 1)
-      return error(*this) << "pads " << text(getPads()) << " leave nothing of the " << full
+      return error(*this) << "pads " << describe(getPads()) << " leave nothing of the " << full
                           << " elements along axis " << i + 2;
   }
   return limited(*this, result);
@@ -233,12 +234,13 @@ FailureOr<Shape> MatMulOp::inferShape() {
   if (failed(checkFactors(*this)))
     return failure();
   if (lhs.size() < 2 || rhs.size() < 2)
-    return error(*this) << text(lhs) << " and " << text(rhs) << " must each have two axes or more";
+    return error(*this) << describe(lhs) << " and " << describe(rhs)
+                        << " must each have two axes or more";
   int64_t depth = rhs[rhs.size() - 2], columns = rhs.back();
   if (getTransposeRhs())
     std::swap(depth, columns);
   if (lhs.back() != depth)
-    return error(*this) << "cannot multiply " << text(lhs) << " by " << text(rhs)
+    return error(*this) << "cannot multiply " << describe(lhs) << " by " << describe(rhs)
                         << ": the inner sizes are " << lhs.back() << " and " << depth;
   FailureOr<Shape> result = broadcastShapes(*this, lhs.drop_back(2), rhs.drop_back(2));
   if (failed(result))
@@ -291,7 +293,7 @@ FailureOr<Shape> SortOp::inferShape() {
   int64_t count = getCount();
   if (count < 0 || count > result[getAxis()])
     return error(*this) << "cannot take " << count << " elements along axis " << getAxis() << " of "
-                        << text(result);
+                        << describe(result);
   result[getAxis()] = count;
   return result;
 }
@@ -308,8 +310,8 @@ FailureOr<Shape> ScatterOp::inferShape() {
   if (input.size() != 3 || positions.size() != 3 || positions[0] != input[0] ||
       (positions[2] != input[2] && positions[2] != 1) ||
       updates != ArrayRef<int64_t>{input[0], positions[1], input[2]})
-    return error(*this) << "the positions " << text(positions) << " and the updates "
-                        << text(updates) << " do not fit the input " << text(input);
+    return error(*this) << "the positions " << describe(positions) << " and the updates "
+                        << describe(updates) << " do not fit the input " << describe(input);
   return Shape(shapeOf(getInput()));
 }
 
@@ -328,11 +330,11 @@ FailureOr<Shape> GenerateOp::inferShape() { return limited(*this, getShape()); }
 FailureOr<Shape> ReshapeOp::inferShape() {
   if (failed(checkElements(*this, getInput())) || failed(checkShapeLimits(getLoc(), getShape())))
     return failure();
-  int64_t have = tensorType(getInput()).getNumElements();
+  int64_t have = sizeOf(getInput());
   int64_t need = ShapedType::getNumElements(getShape());
   if (have != need)
-    return error(*this) << "the input " << text(shapeOf(getInput())) << " has " << have
-                        << " elements, but " << text(getShape()) << " needs " << need;
+    return error(*this) << "the input " << describe(shapeOf(getInput())) << " has " << have
+                        << " elements, but " << describe(getShape()) << " needs " << need;
   return Shape(getShape());
 }
 
@@ -342,7 +344,7 @@ FailureOr<Shape> TransposeOp::inferShape() {
     return failure();
   auto axes = llvm::seq<int64_t>(input.size());
   if (!std::is_permutation(permutation.begin(), permutation.end(), axes.begin(), axes.end()))
-    return error(*this) << text(permutation) << " must name each axis of " << text(input)
+    return error(*this) << describe(permutation) << " must name each axis of " << describe(input)
                         << " once";
   return applyPermutation(input, permutation);
 }
@@ -358,7 +360,7 @@ FailureOr<Shape> SliceOp::inferShape() {
     int64_t last = first + (size - 1) * step;
     if (size > 0 && (std::min(first, last) < 0 || std::max(first, last) >= input[axis]))
       return error(*this) << "elements " << first << " to " << last << " along axis " << axis
-                          << " lie outside " << text(input);
+                          << " lie outside " << describe(input);
   }
   return limited(*this, getSizes());
 }
@@ -368,8 +370,8 @@ FailureOr<Shape> BroadcastOp::inferShape() {
     return failure();
   FailureOr<Shape> result = broadcastShapes(*this, shapeOf(getInput()), getShape());
   if (succeeded(result) && *result != getShape())
-    return error(*this) << "the input " << text(shapeOf(getInput())) << " does not fit in "
-                        << text(getShape());
+    return error(*this) << "the input " << describe(shapeOf(getInput())) << " does not fit in "
+                        << describe(getShape());
   return result;
 }
 
@@ -385,7 +387,7 @@ FailureOr<Shape> ConcatOp::inferShape() {
     ArrayRef<int64_t> shape = shapeOf(input);
     if (shape.size() != first.size() || shape.take_front(axis) != first.take_front(axis) ||
         shape.drop_front(axis + 1) != first.drop_front(axis + 1))
-      return error(*this) << "the shapes " << text(first) << " and " << text(shape)
+      return error(*this) << "the shapes " << describe(first) << " and " << describe(shape)
                           << " may differ only along axis " << axis;
     result[axis] += shape[axis];
   }
@@ -398,12 +400,13 @@ FailureOr<Shape> PadOp::inferShape() {
       failed(checkList(*this, "low pads", getLow(), input.size(), 0)) ||
       failed(checkList(*this, "high pads", getHigh(), input.size(), 0)))
     return failure();
-  if (tensorType(getValue()).getNumElements() != 1)
-    return error(*this) << "the value must be one element, not " << text(shapeOf(getValue()));
+  if (sizeOf(getValue()) != 1)
+    return error(*this) << "the value must be one element, not " << describe(shapeOf(getValue()));
   Shape result;
   for (auto [axis, size, low, high] : llvm::enumerate(input, getLow(), getHigh())) {
     if (size == 0 && low + high > 0 && getKind() != PadMode::Constant)
-      return error(*this) << "axis " << axis << " of " << text(input) << " has nothing to repeat";
+      return error(*this) << "axis " << axis << " of " << describe(input)
+                          << " has nothing to repeat";
     result.push_back(low + size + high);
   }
   return limited(*this, result);

@@ -3,25 +3,6 @@
 using namespace mlir;
 
 namespace nnc::graph {
-namespace {
-
-/// Erases those of `candidates` that are unused, and what only they used.
-void eraseUnused(RewriterBase &rewriter, SetVector<Operation *> candidates) {
-  while (!candidates.empty()) {
-    Operation *op = candidates.pop_back_val();
-    if (!isa<TensorOp>(op) || !op->use_empty())
-      continue;
-    for (Value operand : op->getOperands())
-      if (Operation *source = operand.getDefiningOp())
-        candidates.insert(source);
-    if (auto constant = dyn_cast<ConstantOp>(op))
-      eraseConstant(rewriter, constant);
-    else
-      rewriter.eraseOp(op);
-  }
-}
-
-} // namespace
 
 Rewriter::Rewriter(RewriterBase &rewriter, Operation *op)
     : Builder(rewriter, op->getLoc()), target(op), previous(op->getPrevNode()) {
@@ -53,16 +34,10 @@ LogicalResult Rewriter::replace(Value value) {
   return success(value != nullptr);
 }
 
-void eraseDeadOps(func::FuncOp function) {
-  IRRewriter rewriter(function.getContext());
-  auto ops = llvm::make_pointer_range(function.front());
-  eraseUnused(rewriter, {ops.begin(), ops.end()});
-}
-
 bool isRewritableConstant(Value value) {
   constexpr int64_t kSmallElements = 16384;
   return value.getDefiningOp<ConstantOp>() &&
-         (value.hasOneUse() || tensorType(value).getNumElements() <= kSmallElements);
+         (value.hasOneUse() || sizeOf(value) <= kSmallElements);
 }
 
 } // namespace nnc::graph

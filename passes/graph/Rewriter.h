@@ -38,8 +38,6 @@ private:
   mlir::Operation *previous;
 };
 
-void eraseDeadOps(mlir::func::FuncOp function);
-
 /// Whether a rewrite may make a changed copy of `value`: it is a constant, and either small or
 /// replaced by the copy.
 bool isRewritableConstant(mlir::Value value);

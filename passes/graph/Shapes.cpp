@@ -11,8 +11,6 @@ namespace nnc {
 namespace {
 using namespace graph;
 
-bool isEmpty(Value value) { return tensorType(value).getNumElements() == 0; }
-
 /// Drops the empty operands that do not decide the result.
 void dropEmptyOperands(Operation *op, Rewriter &rewriter) {
   if (isa<ConcatOp>(op) && !isEmpty(op->getResult(0)))

@@ -9,6 +9,7 @@
 #include "compiler/data/Npy.h"
 #include "compiler/onnx/Import.h"
 #include "dialects/graph/Evaluate.h"
+#include "dialects/graph/Parts.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <iostream>
@@ -54,14 +55,14 @@ json run(const json &job) {
   if (!module)
     return {{"error", errors}};
 
-  auto main = module->lookupSymbol<func::FuncOp>("main");
+  func::FuncOp main = graph::mainOf(*module);
   std::vector<HostTensor> arguments;
   for (BlockArgument argument : main.getArguments()) {
-    auto name = main.getArgAttrOfType<StringAttr>(argument.getArgNumber(), graph::kNameAttribute);
-    Array &array = inputs.at(name.str());
+    std::string name = graph::inputName(argument).str();
+    Array &array = inputs.at(name);
     adoptBitPatterns(array, onnxTypeOf(elementTypeOf(argument)));
     if (array.type != onnxTypeOf(elementTypeOf(argument)))
-      return {{"error", "input '" + name.str() + "' has the wrong type"}};
+      return {{"error", "input '" + name + "' has the wrong type"}};
     arguments.emplace_back(tensorType(argument), array.bytes);
   }
   std::optional<std::vector<HostTensor>> results = graph::evaluate(main, arguments);

@@ -250,10 +250,6 @@ Items maxUnpool(Node &node) {
   return node.pad(result, nullptr, PadMode::Constant, Shape(shape.size(), 0), growth);
 }
 
-Value reduceSpatial(Node &node, Value x, Combiner kind) {
-  return node.reduce(x, kind, range(2, std::max<int64_t>(2, rankOf(x))));
-}
-
 Lowering globalPool(Combiner kind) {
   return [=](Node &node) { return reduceSpatial(node, node.input(0), kind); };
 }
@@ -308,6 +304,10 @@ Value convolve(Node &node, Value input, Value weights) {
 }
 
 Value averagePool(Node &node, Value input) { return pool(node, input, Combiner::Mean); }
+
+Value reduceSpatial(Node &node, Value x, Combiner kind) {
+  return node.reduce(x, kind, range(2, std::max<int64_t>(2, rankOf(x))));
+}
 
 Operators convolutionOperators() {
   return {

@@ -1,5 +1,6 @@
 // Operators that compute each element from the matching elements of their inputs.
 #include "compiler/onnx/ElementTypes.h"
+#include "compiler/onnx/operators/Activations.h"
 #include "compiler/onnx/operators/Shared.h"
 
 #include <numbers>
@@ -7,9 +8,6 @@
 namespace nnc::importer {
 
 namespace math = mlir::math;
-
-Scalar sigmoid(Scalar x) { return 1 / (1 + exp(-x)); }
-Scalar softplus(Scalar x) { return max(x, 0) + log1p(exp(-abs(x))); }
 
 Scalar saturate(Scalar x, Type type) {
   if (auto real = mlir::dyn_cast<mlir::FloatType>(type)) {
@@ -49,6 +47,10 @@ Lowering unary(Scalar (*formula)(Node &, Scalar)) {
   };
 }
 
+Lowering activation(StringRef name) {
+  return [=](Node &node) { return applyActivation(node, name, node.input(0)); };
+}
+
 /// Takes any number of inputs, from left to right.
 Lowering chain(Binary formula) {
   return [=](Node &node) {
@@ -82,15 +84,13 @@ Scalar chosenGelu(Node &node, Scalar x) {
   return node.getChoice("approximate", {"none", "tanh"}) == "tanh" ? tanhGelu(x) : gelu(x);
 }
 
-Scalar elu(Node &node, Scalar x) { return select(x < 0, node.getFloat("alpha") * expm1(x), x); }
+Scalar selu(Node &node, Scalar x) {
+  return node.getFloat("gamma") * elu(x, node.getFloat("alpha"));
+}
 
 Scalar celu(Node &node, Scalar x) {
   double alpha = node.getFloat("alpha");
   return max(x, 0) + min(0, alpha * expm1(x / alpha));
-}
-
-Scalar hardSigmoid(Node &node, Scalar x) {
-  return clamp(node.getFloat("alpha") * x + node.getFloat("beta"), 0, 1);
 }
 
 Scalar shrink(Node &node, Scalar x) {
@@ -98,8 +98,6 @@ Scalar shrink(Node &node, Scalar x) {
   double bias = node.getFloat("bias");
   return select(x < -limit, x + bias, select(x > limit, x - bias, 0));
 }
-
-Scalar leaky(Scalar x, Scalar slope) { return select(x < 0, slope * x, x); }
 
 /// Exact, by repeated squaring. Beyond 63 only 0, 1 and -1 do not overflow, so parity is enough.
 Scalar integerPower(Scalar base, Scalar exponent) {
@@ -215,7 +213,7 @@ Operators elementwiseOperators() {
       {"Cos", unary(graph::cos)},
       {"Cosh", unary(apply<math::CoshOp>)},
       {"Div", chain(operator/)},
-      {"Elu", unary(elu)},
+      {"Elu", activation("Elu")},
       {"Equal", comparison(operator==)},
       {"Erf", unary(graph::erf)},
       {"Exp", unary(graph::exp)},
@@ -223,11 +221,11 @@ Operators elementwiseOperators() {
       {"Gelu", unary(chosenGelu)},
       {"Greater", comparison(operator>)},
       {"GreaterOrEqual", comparison(operator>=)},
-      {"HardSigmoid", unary(hardSigmoid)},
+      {"HardSigmoid", activation("HardSigmoid")},
       {"HardSwish", unary([](S x) { return x * clamp(x * (1.0 / 6) + 0.5, 0, 1); })},
       {"IsInf", detectInfinity},
       {"IsNaN", [](Node &n) { return n.map({n.input(0)}, n.boolean, isNan); }},
-      {"LeakyRelu", unary([](Node &n, S x) { return leaky(x, n.getFloat("alpha")); })},
+      {"LeakyRelu", activation("LeakyRelu")},
       {"Less", comparison(operator<)},
       {"LessOrEqual", comparison(operator<=)},
       {"Log", unary(graph::log)},
@@ -241,26 +239,25 @@ Operators elementwiseOperators() {
       {"Not", unary(operator~)},
       {"Or", chain(operator|)},
       {"Pow", power},
-      {"PRelu", chain(leaky)},
+      {"PRelu", chain(leakyRelu)},
       {"Reciprocal", unary([](S x) { return 1 / x; })},
-      {"Relu", unary([](S x) { return max(x, 0); })},
+      {"Relu", activation("Relu")},
       {"Round", unary(roundEven)},
-      {"Selu", unary([](Node &n, S x) { return n.getFloat("gamma") * elu(n, x); })},
+      {"Selu", unary(selu)},
       {"Shrink", unary(shrink)},
       {"Sigmoid", unary(sigmoid)},
       {"Sign", unary([](S x) { return select(x > 0, 1, select(x < 0, -1, x)); })},
       {"Sin", unary(graph::sin)},
       {"Sinh", unary(apply<math::SinhOp>)},
       {"Softplus", unary(softplus)},
-      {"Softsign", unary([](S x) { return x / (1 + abs(x)); })},
+      {"Softsign", activation("Softsign")},
       {"Sqrt", unary(graph::sqrt)},
       {"Sub", chain(operator-)},
       {"Sum", chain(operator+)},
       {"Swish", unary([](Node &n, S x) { return x * sigmoid(n.getFloat("alpha") * x); })},
       {"Tan", unary(apply<math::TanOp>)},
       {"Tanh", unary(graph::tanh)},
-      {"ThresholdedRelu",
-       unary([](Node &n, S x) { return select(x > n.getFloat("alpha"), x, 0); })},
+      {"ThresholdedRelu", activation("ThresholdedRelu")},
       {"Where", [](Node &n) { return where(n, n.input(0), n.input(1), n.input(2)); }},
       {"Xor", chain(operator^)},
       {"com.microsoft.BiasGelu", biased(gelu)},

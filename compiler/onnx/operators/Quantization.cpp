@@ -1,10 +1,9 @@
 // Quantised operators. Their integer arithmetic is exact, and large weights keep their narrow type.
+#include "compiler/onnx/operators/Activations.h"
 #include "compiler/onnx/operators/Shared.h"
 
 namespace nnc::importer {
 namespace {
-
-Type uint8(Node &node) { return node.rewriter.getIntegerType(8, /*isSigned=*/false); }
 
 /// Input `index` as a scalar, or with its one axis at `axis` of `rank`. An absent one is null.
 Value parameter(Node &node, int64_t index, int64_t axis = 0, int64_t rank = 0) {
@@ -61,7 +60,7 @@ Value quantize(Node &node, Value x, Value scale, Value zero, Type type) {
 Items quantizeLinear(Node &node) {
   Value scale = linearParameter(node, 1);
   Value zero = linearParameter(node, 2);
-  Type type = node.getType("output_dtype", zero ? elementTypeOf(zero) : uint8(node));
+  Type type = node.getType("output_dtype", zero ? elementTypeOf(zero) : node.u8);
   return quantize(node, node.input(0), scale, zero, type);
 }
 
@@ -80,10 +79,10 @@ Items dynamicQuantizeLinear(Node &node) {
     Scalar span = max(high, 0) - min(low, 0);
     return select(span == 0, 1, span / 255);
   });
-  Value zero = node.map({least, scale}, uint8(node), [&](Scalar low, Scalar s) {
-    return roundAndShift(-min(low, 0) / s, 0, uint8(node));
+  Value zero = node.map({least, scale}, node.u8, [&](Scalar low, Scalar s) {
+    return roundAndShift(-min(low, 0) / s, 0, node.u8);
   });
-  return {quantize(node, x, scale, zero, uint8(node)), scale, zero};
+  return {quantize(node, x, scale, zero, node.u8), scale, zero};
 }
 
 /// 8-bit values less their zero point, which needs nine bits.
@@ -185,7 +184,7 @@ Value quantizedOutput(Node &node, Value real, int64_t scaleIndex, int64_t likeIn
                   elementTypeOf(node.input(likeInput)));
 }
 
-Lowering quantizedUnary(Value (*compute)(Node &, Value)) {
+Lowering quantizedPool(Value (*compute)(Node &, Value)) {
   return [=](Node &node) {
     node.require(!node.getFlag("channels_last"), "'channels_last' is not supported");
     return quantizedOutput(node, compute(node, realInput(node, 0)), 3);
@@ -205,13 +204,12 @@ Items quantizedConcat(Node &node) {
   return node.concat(parts, node.axis(node.getInt("axis"), rankOf(parts[0])));
 }
 
-Value globalAverage(Node &node, Value x) {
-  return node.reduce(x, Combiner::Mean, range(std::min<int64_t>(2, rankOf(x)), rankOf(x)));
-}
+Value globalAverage(Node &node, Value x) { return reduceSpatial(node, x, Combiner::Mean); }
 
-Value leakyRelu(Node &node, Value x) {
-  return node.map({x},
-                  [&](Scalar v) { return select(v < 0, v * node.getFloat("alpha", 0.01), v); });
+Lowering quantizedActivation(StringRef name) {
+  return [=](Node &node) {
+    return quantizedOutput(node, applyActivation(node, name, realInput(node, 0)), 3);
+  };
 }
 
 /// A product with weights [N, K] of a few bits each, packed in bytes and scaled block by block.
@@ -263,13 +261,12 @@ Operators quantizationOperators() {
       {"com.microsoft.MatMulNBits", packedMatMul, "without `g_idx`"},
       {"com.microsoft.QGemm", quantizedGemm},
       {"com.microsoft.QLinearAdd", quantizedBinary(operator+)},
-      {"com.microsoft.QLinearAveragePool", quantizedUnary(averagePool)},
+      {"com.microsoft.QLinearAveragePool", quantizedPool(averagePool)},
       {"com.microsoft.QLinearConcat", quantizedConcat},
-      {"com.microsoft.QLinearGlobalAveragePool", quantizedUnary(globalAverage)},
-      {"com.microsoft.QLinearLeakyRelu", quantizedUnary(leakyRelu)},
+      {"com.microsoft.QLinearGlobalAveragePool", quantizedPool(globalAverage)},
+      {"com.microsoft.QLinearLeakyRelu", quantizedActivation("LeakyRelu")},
       {"com.microsoft.QLinearMul", quantizedBinary(operator*)},
-      {"com.microsoft.QLinearSigmoid",
-       quantizedUnary([](Node &n, Value x) { return n.map({x}, sigmoid); })},
+      {"com.microsoft.QLinearSigmoid", quantizedActivation("Sigmoid")},
       {"com.microsoft.QuantizeLinear", quantizeLinear},
   };
 }

@@ -29,7 +29,7 @@ Lowering reduction(Reduction compute) {
 Lowering plain(Combiner kind) {
   return reduction([=](Node &node, Value x, Ints axes) {
     if (elementTypeOf(x).isInteger(1))
-      x = node.convert(x, node.rewriter.getIntegerType(8, /*isSigned=*/false));
+      x = node.convert(x, node.u8);
     return node.reduce(x, kind, axes);
   });
 }

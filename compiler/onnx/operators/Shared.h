@@ -7,8 +7,6 @@ namespace nnc::importer {
 
 // In Elementwise.cpp.
 
-Scalar sigmoid(Scalar x);
-Scalar softplus(Scalar x);
 /// `x` limited to the finite range of `type`.
 Scalar saturate(Scalar x, Type type);
 /// `x` rounded to a float type, as Cast and QuantizeLinear round it under `saturate`.
@@ -43,6 +41,8 @@ Value forAxisInput(Node &node, int64_t index, int64_t rank, int64_t candidates,
 Value convolve(Node &node, Value input, Value weights);
 /// The average pool that the node's attributes describe.
 Value averagePool(Node &node, Value input);
+/// Combines the whole of each channel.
+Value reduceSpatial(Node &node, Value x, Combiner kind);
 
 // In Resize.cpp and Resampling.cpp.
 

@@ -1,7 +1,7 @@
 // Host evaluation of the ops with a scalar body. The body is compiled once to a list of steps, and
 // each step then works on a batch of elements.
-#include "dialects/graph/Graph.h"
 #include "dialects/graph/Layout.h"
+#include "dialects/graph/Parts.h"
 #include "dialects/graph/evaluate/ScalarFunctions.h"
 
 #include <cmath>
@@ -69,7 +69,7 @@ public:
   /// Fills the result. `loadArguments` sets the body's arguments for a run of elements.
   LogicalResult run(function_ref<void(int64_t first, int64_t count)> loadArguments) {
     Steps steps = compile(body);
-    const Register &value = at(body.getTerminator()->getOperand(0));
+    const Register &value = at(yieldedBy(body));
     for (int64_t first = 0, size = result.size(); first < size && !hasFailed; first += count) {
       count = std::min(lanes, size - first);
       loadArguments(first, count);
@@ -111,7 +111,7 @@ private:
             [&](auto typed) { return compileOp(typed); })
         .Case<arith::SIToFPOp, arith::UIToFPOp>([&](auto) { return compileToFloat(op); })
         .Case<arith::FPToSIOp, arith::FPToUIOp>([&](auto) { return compileToInteger(op); })
-        .Case<math::IsNaNOp, math::IsInfOp, math::IsFiniteOp>([&](auto) { return compileTest(op); })
+        .Case<math::IsNaNOp, math::IsInfOp>([&](auto) { return compileTest(op); })
         .Default([&](auto) { return compileFunction(op); });
   }
 
@@ -129,14 +129,12 @@ private:
       hasFailed = true;
       return {};
     }
-    auto operand = [&](unsigned i) {
-      return at(op->getOperand(std::min(i, op->getNumOperands() - 1))).floats.data();
-    };
     double *out = at(op->getResult(0)).floats.data();
-    const double *a = operand(0), *b = operand(1), *c = operand(2);
-    if (isa<math::FloorOp, math::CeilOp, math::TruncOp, math::RoundOp, math::RoundEvenOp>(op))
-      return perLane([=, this](int64_t i) { out[i] = function(decisive(a[i]), 0, 0); });
-    return perLane([=](int64_t i) { out[i] = function(a[i], b[i], c[i]); });
+    const double *a = at(op->getOperand(0)).floats.data();
+    const double *b = at(op->getOperands().back()).floats.data();
+    if (isa<math::FloorOp, math::CeilOp, math::RoundEvenOp>(op))
+      return perLane([=, this](int64_t i) { out[i] = function(decisive(a[i]), 0); });
+    return perLane([=](int64_t i) { out[i] = function(a[i], b[i]); });
   }
 
   Step compileInteger(Operation *op, IntegerFunction function, Value target) {
@@ -165,9 +163,7 @@ private:
     Register &in = at(op->getOperand(0)), &out = at(op->getResult(0));
     return perLane([&, op](int64_t i) {
       double value = decisive(in.floats[i]);
-      out.setInteger(i, isa<math::IsNaNOp>(op)   ? std::isnan(value)
-                        : isa<math::IsInfOp>(op) ? std::isinf(value)
-                                                 : std::isfinite(value));
+      out.setInteger(i, isa<math::IsNaNOp>(op) ? std::isnan(value) : std::isinf(value));
     });
   }
 

@@ -89,14 +89,13 @@ void transformLines(const HostTensor &input, ArrayRef<int64_t> axes, HostTensor 
 
 void normalize(Normalization kind, double epsilon, const Arithmetic &arithmetic,
                std::vector<double> &line) {
-  bool isSoftmax = kind == Normalization::Softmax || kind == Normalization::LogSoftmax;
   double centre = kind == Normalization::Rms
                       ? 0
-                      : arithmetic.reduce(isSoftmax ? Combiner::Max : Combiner::Mean, line);
+                      : arithmetic.reduce(isSoftmax(kind) ? Combiner::Max : Combiner::Mean, line);
   double sum = 0;
   for (double &value : line) {
     value -= centre;
-    sum += isSoftmax ? std::exp(value) : value * value;
+    sum += isSoftmax(kind) ? std::exp(value) : value * value;
   }
   for (double &value : line) {
     if (kind == Normalization::Softmax)

@@ -3,7 +3,6 @@
 #include "llvm/ADT/APInt.h"
 #include "llvm/ADT/StringMap.h"
 
-#include <bit>
 #include <cmath>
 
 namespace nnc::graph {
@@ -16,19 +15,9 @@ int64_t divide(int64_t a, int64_t b) {
 
 int64_t remainder(int64_t a, int64_t b) { return b == 0 || b == -1 ? 0 : a % b; }
 
-int64_t power(int64_t base, int64_t exponent) {
-  if (exponent < 0 && base != 1 && base != -1)
-    return 0;
-  uint64_t result = 1, square = base;
-  for (uint64_t bits = exponent; bits != 0; bits >>= 1, square *= square)
-    result *= bits & 1 ? square : 1;
-  return int64_t(result);
-}
-
 } // namespace
 
-#define ROW(name, expression)                                                                      \
-  {name, [](double a, double b, double c) -> double { return expression; }}
+#define ROW(name, expression) {name, [](double a, double b) -> double { return expression; }}
 
 FloatFunction findFloatFunction(llvm::StringRef name) {
   static const llvm::StringMap<FloatFunction> functions{
@@ -41,36 +30,24 @@ FloatFunction findFloatFunction(llvm::StringRef name) {
       ROW("arith.extf", a),
       ROW("arith.maximumf", std::isnan(b) || b > a ? b : a),
       ROW("arith.minimumf", std::isnan(b) || b < a ? b : a),
-      ROW("arith.maxnumf", std::fmax(a, b)),
-      ROW("arith.minnumf", std::fmin(a, b)),
       ROW("math.absf", std::fabs(a)),
-      ROW("math.copysign", std::copysign(a, b)),
-      ROW("math.fma", std::fma(a, b, c)),
       ROW("math.floor", std::floor(a)),
       ROW("math.ceil", std::ceil(a)),
-      ROW("math.trunc", std::trunc(a)),
-      ROW("math.round", std::round(a)),
       ROW("math.roundeven", std::nearbyint(a)),
       ROW("math.sqrt", std::sqrt(a)),
       ROW("math.rsqrt", 1 / std::sqrt(a)),
-      ROW("math.cbrt", std::cbrt(a)),
       ROW("math.powf", std::pow(a, b)),
       ROW("math.exp", std::exp(a)),
-      ROW("math.exp2", std::exp2(a)),
       ROW("math.expm1", std::expm1(a)),
       ROW("math.log", std::log(a)),
-      ROW("math.log2", std::log2(a)),
-      ROW("math.log10", std::log10(a)),
       ROW("math.log1p", std::log1p(a)),
       ROW("math.erf", std::erf(a)),
-      ROW("math.erfc", std::erfc(a)),
       ROW("math.sin", std::sin(a)),
       ROW("math.cos", std::cos(a)),
       ROW("math.tan", std::tan(a)),
       ROW("math.asin", std::asin(a)),
       ROW("math.acos", std::acos(a)),
       ROW("math.atan", std::atan(a)),
-      ROW("math.atan2", std::atan2(a, b)),
       ROW("math.sinh", std::sinh(a)),
       ROW("math.cosh", std::cosh(a)),
       ROW("math.tanh", std::tanh(a)),
@@ -99,9 +76,6 @@ IntegerFunction findIntegerFunction(llvm::StringRef name) {
       ROW("arith.divui", y == 0 ? 0 : x / y),
       ROW("arith.remsi", remainder(a, b)),
       ROW("arith.remui", y == 0 ? 0 : x % y),
-      ROW("arith.floordivsi", divide(a, b) - (remainder(a, b) != 0 && (a < 0) != (b < 0))),
-      ROW("arith.ceildivsi", divide(a, b) + (remainder(a, b) != 0 && (a < 0) == (b < 0))),
-      ROW("arith.ceildivui", y == 0 ? 0 : x / y + (x % y != 0)),
       ROW("arith.andi", (a & b)),
       ROW("arith.ori", a | b),
       ROW("arith.xori", a ^ b),
@@ -119,10 +93,6 @@ IntegerFunction findIntegerFunction(llvm::StringRef name) {
       ROW("arith.mului_extended",
           llvm::APIntOps::mulhu(APInt(width, x), APInt(width, y)).getZExtValue()),
       ROW("math.absi", a < 0 ? -x : x),
-      ROW("math.ipowi", power(a, b)),
-      ROW("math.ctpop", std::popcount(x)),
-      ROW("math.ctlz", width - std::bit_width(x)),
-      ROW("math.cttz", x == 0 ? width : std::countr_zero(x)),
   };
   return functions.lookup(name);
 }

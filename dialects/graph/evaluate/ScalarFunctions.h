@@ -5,8 +5,8 @@
 
 namespace nnc::graph {
 
-/// An op of one to three operands, which ignores the rest.
-using FloatFunction = double (*)(double, double, double);
+/// An op of one or two floats.
+using FloatFunction = double (*)(double, double);
 /// An op of one or two integers, each sign-extended from `width` bits. None of them traps.
 using IntegerFunction = int64_t (*)(int64_t, int64_t, unsigned width);
 

@@ -60,7 +60,7 @@ Exposure exposureThrough(Operation *scalar) {
     return Exposure::Full;
   if (auto product = dyn_cast<MulFOp>(scalar))
     return hidesSize(product) ? Exposure::None : Exposure::Partial;
-  bool chooses = isa<MaximumFOp, MinimumFOp, MaxNumFOp, MinNumFOp, SelectOp, scf::ForOp>(scalar);
+  bool chooses = isa<MaximumFOp, MinimumFOp, SelectOp, scf::ForOp>(scalar);
   return chooses ? Exposure::Partial : Exposure::None;
 }
 

@@ -59,7 +59,7 @@ private:
   void addConstant(Operation *op) {
     Origin origin = {effortOf(cast<TensorOp>(op))};
     if (isa<ConstantOp>(op))
-      origin.stored = static_cast<double>(tensorType(op->getResult(0)).getNumElements());
+      origin.stored = static_cast<double>(sizeOf(op->getResult(0)));
     for (Value operand : op->getOperands()) {
       origin.effort += constants[operand].effort;
       origin.stored += constants[operand].stored;
@@ -98,10 +98,11 @@ private:
     SmallVector<Exposure> exposures(op->getNumOperands(), Exposure::None);
     if (isHalf)
       exposures = findExposures(op);
+    auto normalize = dyn_cast<NormalizeOp>(op);
     auto generate = dyn_cast<GenerateOp>(op);
     for (auto [index, operand, exposure] : llvm::enumerate(op->getOperands(), exposures)) {
       Uses &use = uses[operand];
-      use.needsFp32 |= isKept || isSoftmax(op);
+      use.needsFp32 |= isKept || (normalize && isSoftmax(normalize.getKind()));
       use.isCoordinate |= found.isCoordinate || (generate && isCoordinate(generate, index));
       if (!constants.contains(operand))
         use.add(exposure);
@@ -130,12 +131,6 @@ private:
   /// Such as the sums of a quantised product, which only a later scale brings into fp16's range.
   static bool holdsIntegers(Value value) {
     return static_cast<bool>(Term(value).as<arith::SIToFPOp>());
-  }
-
-  static bool isSoftmax(Operation *op) {
-    auto normalize = dyn_cast<NormalizeOp>(op);
-    return normalize && (normalize.getKind() == Normalization::Softmax ||
-                         normalize.getKind() == Normalization::LogSoftmax);
   }
 
   static bool isTable(GenerateOp op, unsigned input) {

@@ -28,7 +28,7 @@ Value Epilogue::rebuild(Value value, Rewriter &rewriter, function_ref<Value(Valu
   for (Operation *op : ops) {
     SmallVector<Value> inputs;
     for (Value input : op->getOperands()) {
-      bool isScalar = tensorType(input).getNumElements() == 1;
+      bool isScalar = sizeOf(input) == 1;
       inputs.push_back(input == original ? value : isScalar ? input : adapt(input));
     }
     value = rewriter.cloneWith(cast<ElementwiseOp>(op), inputs);

@@ -122,14 +122,13 @@ LogicalResult recogniseLogSoftmax(ElementwiseOp op, Rewriter &rewriter) {
 
 /// The RMS of a centred tensor is its deviation, and a softmax subtracts the maximum itself.
 LogicalResult absorbCentring(NormalizeOp op, Rewriter &rewriter) {
-  bool isSoftmax =
-      op.getKind() == Normalization::Softmax || op.getKind() == Normalization::LogSoftmax;
-  Term x = uncentred(Term(op.getInput()), isSoftmax ? Combiner::Max : Combiner::Mean, op.getAxes());
+  Normalization kind = isSoftmax(op.getKind()) ? op.getKind() : Normalization::Standard;
+  Term x = uncentred(Term(op.getInput()), isSoftmax(kind) ? Combiner::Max : Combiner::Mean,
+                     op.getAxes());
   if (!x || shapeOf(x.getTensor()) != shapeOf(op))
     return failure();
-  return rewriter.replace(rewriter.cloneWith(op, x.getTensor(), [&](NormalizeOp copy) {
-    copy.setKind(isSoftmax ? op.getKind() : Normalization::Standard);
-  }));
+  return rewriter.replace(
+      rewriter.cloneWith(op, x.getTensor(), [&](NormalizeOp copy) { copy.setKind(kind); }));
 }
 
 /// The other factor of a product that has `factor` as one.

@@ -53,8 +53,7 @@ SmallVector<Operation *> shufflesBefore(Value value) {
   // Earlier ops have been merged already, so two transposes with their reshapes are enough.
   constexpr size_t kLongest = 5;
   SmallVector<Operation *> chain;
-  while (chain.size() < kLongest && isShuffle(value.getDefiningOp()) &&
-         tensorType(value).getNumElements() > 0) {
+  while (chain.size() < kLongest && isShuffle(value.getDefiningOp()) && sizeOf(value) > 0) {
     chain.insert(chain.begin(), value.getDefiningOp());
     value = chain.front()->getOperand(0);
   }

@@ -108,7 +108,7 @@ LogicalResult sinkThrough(Op op, Rewriter &rewriter) {
 
 /// A normalization of the last axis reads whole rows, which suits it and the matmul that follows.
 LogicalResult sinkThroughNormalize(NormalizeOp op, Rewriter &rewriter) {
-  if (llvm::is_contained(op.getAxes(), tensorType(op).getRank() - 1))
+  if (llvm::is_contained(op.getAxes(), rankOf(op) - 1))
     return failure();
   return sinkThrough(op, rewriter);
 }

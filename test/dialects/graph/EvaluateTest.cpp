@@ -122,7 +122,7 @@ TEST_F(Evaluate, Lines) {
 
 TEST_F(Evaluate, IntegerArithmeticNeverTraps) {
   Value x = integers({INT64_MIN, 7, -7}, i64), y = integers({-1, 0, 2}, i64);
-  EXPECT_EQ(integersOf(b.divide(x, y)), (Integers{INT64_MIN, 0, -3}));
+  EXPECT_EQ(integersOf(b.map({x, y}, std::divides())), (Integers{INT64_MIN, 0, -3}));
   EXPECT_EQ(integersOf(b.map({x, y}, [](Scalar p, Scalar q) { return p << q; })),
             (Integers{0, 7, -28}));
   EXPECT_EQ(integersOf(b.convert(row({1e20, -1e20, NAN, -2.7}), i32)),

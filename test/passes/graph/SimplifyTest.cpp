@@ -143,7 +143,7 @@ TEST_F(Simplify, ChainsOfRemappings) {
     start();
     Value x = input({2, 6, 1, 4});
     for (int step = 0; step < 7; ++step) {
-      int64_t rank = tensorType(x).getRank(), axis = between(0, rank - 1);
+      int64_t rank = rankOf(x), axis = between(0, rank - 1);
       Shape shape(shapeOf(x)), order = llvm::to_vector(llvm::seq(rank)), pads(rank, 0);
       llvm::shuffle(order.begin(), order.end(), random);
       llvm::shuffle(shape.begin(), shape.end(), random);
