@@ -294,6 +294,14 @@ Value Node::alignAt(Value value, int64_t axis, int64_t rank) {
   return reshape(value, spliced(Shape(rank, 1), axis, rankOf(value), shapeOf(value)));
 }
 
+Value Node::within(Value operand, Value target) {
+  Ints shape = shapeOf(operand), whole = shapeOf(target);
+  auto fits = [](int64_t size, int64_t room) { return size == 1 || size == room; };
+  if (!llvm::equal(shape, whole.take_back(shape.size()), fits))
+    fail("an operand of shape " + describe(shape) + " does not broadcast to " + describe(whole));
+  return operand;
+}
+
 Value Node::positionsAlong(Ints shape, int64_t axis) {
   return generate(spliced(Shape(shape.size(), 1), axis, 1, shape[axis]), i32,
                   [&](Indices at) { return at[axis]; });

@@ -121,6 +121,8 @@ public:
 
   /// `value` with axes of size 1 around it, so that its own begin at `axis` of `rank`.
   Value alignAt(Value value, int64_t axis, int64_t rank);
+  /// `operand`, which must broadcast to the shape of `target` and not beyond it.
+  Value within(Value operand, Value target);
   /// The i32 numbers 0, 1, ... along `axis` of `shape`, ready to broadcast against it.
   Value positionsAlong(Ints shape, int64_t axis);
   /// The slice at `position` of `axis`, without that axis.

@@ -118,6 +118,11 @@ LOOP = "Loop<body = b (i, c, v) => (d, w) {{ d = Identity(c) w = {} }}>"
         ("y = Softmax<axes=1>(x)", "Unrecognized attribute: axes"),
         ("y = Reshape(x, huge)", "cannot reshape [2, 3] to [1000000, 1000000]"),
         ("y = ConstantOfShape(huge)", "more than 2147483647 elements"),
+        ("y = Gemm<transB=1>(x, row, x)", "shape [2, 3] does not broadcast to [2, 1]"),
+        ("y = LayerNormalization(row, x)", "does not broadcast to [1, 3]"),
+        ("y = QuantizeLinear<axis=0>(row, wide)", "does not broadcast to [1, 3]"),
+        ("y = MatMul(square, ones)", "cannot multiply [1, 1] by [17, 1]"),
+        ("y = STFT(x, one, wide, one)", "as long as a frame"),
         ("y = Gather(x, many)", "node 'y'"),
         ("y = Reshape(one, ones)", "17 axes; the limit is 16"),
         ("y = NonZero(wide)", "depends on the data"),
@@ -140,6 +145,8 @@ def test_bad_node(errors, body, message):
         "ones": [1] * 17,
         "one": 1,
         "page": [128, 128],
+        "row": noise(1, 3),
+        "square": [[1]],
     }
     model = make_model(f"g (float[2,3] x, float[99] wide) => (y) {{ {body} }}", **weights)
     assert message in errors(model)

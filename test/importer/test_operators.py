@@ -99,6 +99,20 @@ def test_older_opset(run, opset, node):
     check(run, f"y = {node}", {"x": noise(2, 3, 4, 5)}, "y", opset)
 
 
+@pytest.mark.parametrize("attributes", ["", ", ceil_mode=1", ", pads=[1,1,1,1]"])
+def test_unpooling_undoes_a_pool_of_odd_sides(run, attributes):
+    window = "kernel_shape=[2,2], strides=[2,2]"
+    body = f"v, i = MaxPool<{window}{attributes}>(x) s = Shape(x) y = MaxUnpool<{window}>(v, i, s)"
+    x = noise(1, 2, 5, 7)
+    v, y = run(model_of(body, {"x": x}, "v, y"), {"x": x}).values()
+    np.testing.assert_array_equal(y, np.where(np.isin(x, v), x, 0))
+
+
+def test_range_of_floats_stops_before_its_limit(run):
+    ends = dict(zip(["start", "limit", "step"], np.float32([0.1, 1.1, 0.25]), strict=True))
+    check(run, "r = Range(start, limit, step)  y = Add(x, r)", {"x": noise(1)}, **ends)
+
+
 def test_long_fourier_transform(run):
     x = noise(2, 1200, 1)
     exact = np.fft.rfft(x[..., 0].astype(float))

@@ -217,7 +217,9 @@ Operators controlFlowOperators() {
       {"ConcatFromSequence", concatFromSequence},
       {"If", branch, "on a run-time condition, both branches run and must give equal shapes"},
       {"Loop", loopNode,
-       "unrolled; may stop on a run-time condition if it has a count and no scan outputs"},
+       "unrolled; may stop on a run-time condition if it has a count and no scan outputs; without "
+       "the input `cond` it ignores the body's condition, as ONNX specifies and ONNX Runtime does "
+       "not"},
       {"Optional", [](Node &n) { return n.items(); }, "must hold a value"},
       {"OptionalGetElement", [](Node &n) { return n.items(); }},
       {"OptionalHasElement", [](Node &n) { return n.fill(n.has(0), {}, n.boolean); }},

@@ -227,6 +227,12 @@ Items maxPool(Node &node) {
   return {maxima, node.wants(1) ? positionsOfMaxima(node, x, maxima) : nullptr};
 }
 
+/// Whether `positions` count the elements of a tensor of `shape`, as a MaxPool's indices do.
+bool werePickedFrom(Value positions, Ints shape) {
+  auto search = positions.getDefiningOp<GenerateOp>();
+  return search && llvm::is_contained(llvm::map_range(search.getInputs(), shapeOf), shape);
+}
+
 Items maxUnpool(Node &node) {
   Value x = node.inputOfRankAtLeast(0, 3);
   Window window(node, spatial(x), node.getInts("kernel_shape"));
@@ -234,6 +240,12 @@ Items maxUnpool(Node &node) {
   for (int64_t axis = 0; axis < window.rank; ++axis)
     shape[axis + 2] = (window.input[axis] - 1) * window.strides[axis] + window.size[axis] -
                       window.pads[axis] - window.pads[window.rank + axis];
+  Shape wanted = node.has(2)
+                     ? Window::perAxis(node, "'output_shape'", node.knownInts(2), rankOf(x), 0)
+                     : shape;
+  // Other indices count in the shape that the window implies, as ONNX's own test has it.
+  if (werePickedFrom(node.input(1), wanted))
+    shape = wanted;
   Value zeros = node.fill(0, shape, elementTypeOf(x));
   Value positions =
       node.map({node.input(1)}, node.i32, [&](Scalar i) { return checkedIndex(i, sizeOf(zeros)); });
@@ -242,11 +254,9 @@ Items maxUnpool(Node &node) {
   auto asLine = [&](Value tensor) { return node.reshape(tensor, {1, sizeOf(tensor), 1}); };
   Value result =
       node.reshape(node.scatter(asLine(zeros), asLine(positions), asLine(x), std::nullopt), shape);
-  if (!node.has(2))
-    return result;
-  Shape growth = Window::perAxis(node, "'output_shape'", node.knownInts(2), rankOf(x), 0);
-  for (auto [size, natural] : llvm::zip_equal(growth, shape))
-    size -= natural;
+  Shape growth;
+  for (auto [size, filled] : llvm::zip_equal(wanted, shape))
+    growth.push_back(size - filled);
   return node.pad(result, nullptr, PadMode::Constant, Shape(shape.size(), 0), growth);
 }
 
@@ -321,7 +331,9 @@ Operators convolutionOperators() {
       {"GlobalMaxPool", globalPool(Combiner::Max)},
       {"LpPool", lpPool(pool)},
       {"MaxPool", maxPool},
-      {"MaxUnpool", maxUnpool},
+      {"MaxUnpool", maxUnpool,
+       "indices count in `output_shape` if they come straight from a MaxPool of that shape; "
+       "otherwise the result is padded to it"},
       {"com.microsoft.FusedConv", fusedConvolution},
   };
 }

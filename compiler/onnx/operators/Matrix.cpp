@@ -9,6 +9,8 @@ namespace {
 Value multiplyMatrices(Node &node, Value lhs, Value rhs) {
   if (!elementTypeOf(lhs).isInteger(64))
     return node.matmul(lhs, rhs);
+  node.require(shapeOf(lhs).back() == shapeOf(rhs)[rankOf(rhs) - 2],
+               "cannot multiply " + describe(shapeOf(lhs)) + " by " + describe(shapeOf(rhs)));
   Value terms = node.multiply(node.reshape(lhs, spliced(shapeOf(lhs), rankOf(lhs), 0, 1)),
                               node.reshape(rhs, spliced(shapeOf(rhs), rankOf(rhs) - 2, 0, 1)));
   int64_t axis = rankOf(terms) - 2;
@@ -30,7 +32,8 @@ Value gemm(Node &node) {
   result = scaled(node, result, node.getFloat("alpha", 1));
   if (!node.has(2) || node.getFloat("beta", 1) == 0)
     return result;
-  return node.add(result, scaled(node, node.input(2), node.getFloat("beta", 1)));
+  return node.add(result,
+                  scaled(node, node.within(node.input(2), result), node.getFloat("beta", 1)));
 }
 
 Items fusedMatMul(Node &node) {

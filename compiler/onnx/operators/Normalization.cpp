@@ -109,9 +109,9 @@ Items layerNormalization(Node &node) {
   Value x = node.input(0);
   Shape axes = trailingAxes(node, x);
   Value result = node.normalize(x, Normalization::Standard, axes, epsilonOf(node));
-  result = node.multiply(result, node.input(1));
+  result = node.multiply(result, node.within(node.input(1), x));
   if (node.has(2))
-    result = node.add(result, node.input(2));
+    result = node.add(result, node.within(node.input(2), x));
   if (node.numOutputs() == 1)
     return result;
   Moments moments(node, x, axes);
@@ -122,7 +122,7 @@ Items layerNormalization(Node &node) {
 
 Items rmsNormalization(Node &node) {
   Value x = node.input(0);
-  Value scale = node.input(1);
+  Value scale = node.within(node.input(1), x);
   Value unit = node.normalize(x, Normalization::Rms, trailingAxes(node, x), epsilonOf(node));
   return node.map({unit, scale}, elementTypeOf(scale), std::multiplies());
 }

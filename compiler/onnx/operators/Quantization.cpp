@@ -30,8 +30,11 @@ Value linearParameter(Node &node, int64_t index) {
   Ints shape = shapeOf(node.input(0));
   int64_t block = node.checkedSize(node.getInt("block_size"), "'block_size'", 0);
   int64_t axis = node.getInt("axis", 1);
-  if (block == 0 || !node.has(index))
-    return parameter(node, index, shape.size() == 1 ? 0 : axis, std::ssize(shape));
+  if (!node.has(index))
+    return nullptr;
+  if (block == 0)
+    return node.within(parameter(node, index, shape.size() == 1 ? 0 : axis, std::ssize(shape)),
+                       node.input(0));
   return spreadOverBlocks(node, node.input(index), shape, node.axis(axis, std::ssize(shape)),
                           block);
 }

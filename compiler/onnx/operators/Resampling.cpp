@@ -166,7 +166,10 @@ Items roiAlign(Node &node) {
 Operators resamplingOperators() {
   return {
       {"GridSample", [](Node &n) { return GridSampler(n).result; }, "one to three spatial axes"},
-      {"Resize", resize},
+      {"Resize", resize,
+       "with `align_corners`, a scale that gives a fractional size places samples by that size, as "
+       "in ONNX's tests; ONNX Runtime and PyTorch round it down first, so export such a node with "
+       "`sizes`"},
       {"RoiAlign", roiAlign},
       {"Upsample", resize},
   };

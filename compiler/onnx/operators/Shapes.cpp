@@ -85,7 +85,10 @@ Items numberRange(Node &node) {
     node.failAsUnknown(all, "Range's start, limit or step");
   std::vector<double> real = data->toFloats();
   node.require(real[2] != 0, "Range's step is zero");
-  double length = std::ceil((real[1] - real[0]) / real[2]);
+  // ONNX subtracts in the model's type. In double, 1.1f - 0.1f holds a fifth step of 0.25.
+  double span = real[1] - real[0];
+  double length =
+      std::ceil((elementTypeOf(start).isF32() ? static_cast<float>(span) : span) / real[2]);
   node.require(length <= kMaxElements, "the range is too long");
   auto count = static_cast<int64_t>(std::max(length, 0.0));
   if (!isFloat(start)) {

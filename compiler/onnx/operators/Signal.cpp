@@ -129,6 +129,9 @@ Items stft(Node &node) {
   Value window = node.has(2) ? node.input(2, 1) : nullptr;
   int64_t step = node.checkedSize(node.knownInt(1), "the step between frames");
   int64_t length = node.checkedSize(window ? sizeOf(window) : node.knownInt(3), "a frame's length");
+  if (std::optional<HostTensor> given =
+          node.has(3) ? node.tryEvaluate(node.scalarInput(3)) : std::nullopt)
+    node.require(given->toIntegers()[0] == length, "the window must be as long as a frame");
   Ints shape = shapeOf(x);
   node.require(length <= shape[1], "a frame is longer than the signal");
   int64_t count = (shape[1] - length) / step + 1;
