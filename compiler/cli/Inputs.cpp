@@ -108,7 +108,8 @@ std::optional<nnc_size> Inputs::pictureSize(const nnc_variant &variant) const {
 
 static std::optional<PictureLayout> layoutFor(const Picture &picture, const nnc_tensor &tensor) {
   for (PictureLayout layout : pictureLayouts(tensor.type, shapeOf(tensor)))
-    if (layout.width == picture.width && layout.height == picture.height)
+    if (layout.width == picture.width && layout.height == picture.height &&
+        (layout.channelsLast || !tensor.picture))
       return layout;
   return std::nullopt;
 }

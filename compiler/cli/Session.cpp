@@ -153,8 +153,7 @@ Expected<std::vector<Session::SavedOutput>> Session::saveOutputs(StringRef folde
       return usageError("-output-scale and -output-bias take one value, or one for each of the " +
                         Twine(layout->channels) + " channels of '" + tensor.name + "'");
     saved.back().picture = stem + ".png";
-    if (Error error =
-            writePng(saved.back().picture, toPicture(output, *layout, coding), layout->channels))
+    if (Error error = writePng(saved.back().picture, output, *layout, coding))
       return error;
   }
   return saved;

@@ -58,13 +58,25 @@ static void store(Array &array, size_t index, T value) {
   std::memcpy(&array.bytes[index * sizeof value], &value, sizeof value);
 }
 
+/// The value of each bit pattern, as APFloat is too slow for a picture's worth.
+template <int32_t Type>
+static float decodeHalf(uint16_t bits) {
+  static const std::vector<float> values = [] {
+    std::vector<float> all(UINT16_MAX + 1);
+    for (auto [pattern, value] : enumerate(all))
+      value = APFloat(halfSemantics(Type), APInt(16, pattern)).convertToFloat();
+    return all;
+  }();
+  return values[bits];
+}
+
 float getFloat(const Array &array, size_t index) {
   if (array.type == NNC_FLOAT32)
     return load<float>(array, index);
   if (array.type == NNC_FLOAT64)
     return static_cast<float>(load<double>(array, index));
-  return APFloat(halfSemantics(array.type), APInt(16, load<uint16_t>(array, index)))
-      .convertToFloat();
+  auto bits = load<uint16_t>(array, index);
+  return array.type == NNC_FLOAT16 ? decodeHalf<NNC_FLOAT16>(bits) : decodeHalf<NNC_BFLOAT16>(bits);
 }
 
 void setFloat(Array &array, size_t index, float value) {

@@ -1,12 +1,10 @@
 #include "compiler/data/Picture.h"
 
-#include <cmath>
+#include "llvm/Support/MathExtras.h"
 
 using namespace llvm;
 
 namespace nnc {
-
-constexpr double fullSample = UINT16_MAX;
 
 std::vector<PictureLayout> pictureLayouts(int32_t type, ArrayRef<int64_t> shape) {
   if (shape.size() == 4 && shape[0] == 1)
@@ -25,51 +23,74 @@ bool PixelCoding::suits(int64_t channels) const {
          (bias.size() <= 1 || std::ssize(bias) == channels);
 }
 
-/// Calls `visit(element, sample, scale, bias)` with each element's index and its sample's.
-template <class Visit>
-static void forEachElement(PictureLayout layout, const PixelCoding &coding, Visit visit) {
-  int64_t pixels = layout.width * layout.height;
-  for (int64_t channel = 0; channel < layout.channels; ++channel) {
-    auto pick = [&](ArrayRef<double> values, double absent) {
-      return values.empty() ? absent : values[channel % values.size()];
-    };
-    double scale = pick(coding.scale, 1), bias = pick(coding.bias, 0);
-    int64_t colour = coding.bgr && layout.channels > 1 && channel < 3 ? 2 - channel : channel;
-    for (int64_t pixel = 0; pixel < pixels; ++pixel)
-      visit(layout.channelsLast ? pixel * layout.channels + channel : channel * pixels + pixel,
-            pixel * 4 + colour, scale, bias);
+namespace {
+
+/// One channel of a tensor, and how it stands for a colour of the picture.
+struct Channel {
+  Channel(PictureLayout layout, const PixelCoding &coding, int64_t index)
+      : first(layout.channelsLast ? index : index * layout.width * layout.height),
+        stride(layout.channelsLast ? layout.channels : 1),
+        colour(coding.bgr && layout.channels > 1 && index < 3 ? 2 - index : index),
+        scale(coding.scale.empty() ? 1 : coding.scale[index % coding.scale.size()]),
+        bias(coding.bias.empty() ? 0 : coding.bias[index % coding.bias.size()]) {}
+
+  size_t elementOf(int64_t pixel) const { return first + pixel * stride; }
+
+  /// The element for each 16-bit sample. Looking one up costs far less than converting it.
+  Array table(int32_t type) const {
+    Array elements = {type, {}, std::vector<char>((UINT16_MAX + 1) * nnc_type_bits(type) / 8)};
+    for (unsigned sample = 0; sample <= UINT16_MAX; ++sample)
+      if (type == NNC_UINT8)
+        elements.bytes[sample] = static_cast<char>(divideNearest(sample, 0x101));
+      else
+        setFloat(elements, sample, static_cast<float>(sample / double{UINT16_MAX} * scale + bias));
+    return elements;
+  }
+
+  int64_t first, stride, colour;
+  double scale, bias;
+};
+
+template <size_t Bytes>
+void fillChannel(Array &array, Channel channel, const Picture &picture, bool isGrey) {
+  Array table = channel.table(array.type);
+  for (int64_t pixel = 0; pixel < picture.width * picture.height; ++pixel) {
+    auto at = [&](int64_t colour) { return picture.sample(pixel * 4 + colour); };
+    // Grey is the luma of Rec. 601, as in JPEG.
+    size_t sample =
+        isGrey ? divideNearest(299 * at(0) + 587 * at(1) + 114 * at(2), 1000) : at(channel.colour);
+    std::memcpy(&array.bytes[channel.elementOf(pixel) * Bytes], &table.bytes[sample * Bytes],
+                Bytes);
   }
 }
+
+} // namespace
 
 Array toArray(const Picture &picture, const nnc_tensor &tensor, PictureLayout layout,
               const PixelCoding &coding) {
   Array array = zerosLike(tensor);
-  forEachElement(layout, coding, [&](size_t element, size_t sample, double scale, double bias) {
-    const uint16_t *at = &picture.samples[sample];
-    // Grey is the luma of Rec. 601, as in JPEG.
-    double value = layout.channels > 1 ? at[0] : (299 * at[0] + 587 * at[1] + 114 * at[2]) / 1000.0;
-    value /= fullSample;
-    if (array.type == NNC_UINT8)
-      array.bytes[element] = static_cast<char>(std::lround(value * UINT8_MAX));
-    else
-      setFloat(array, element, static_cast<float>(value * scale + bias));
-  });
+  auto fill = std::array{fillChannel<1>, fillChannel<2>, fillChannel<4>,
+                         fillChannel<8>}[Log2_32(nnc_type_bits(tensor.type) / 8)];
+  for (int64_t index = 0; index < layout.channels; ++index)
+    fill(array, {layout, coding, index}, picture, /*isGrey=*/layout.channels == 1);
   return array;
 }
 
-Picture toPicture(const Array &array, PictureLayout layout, const PixelCoding &coding) {
-  Picture picture = {layout.width, layout.height,
-                     std::vector<uint16_t>(layout.width * layout.height * 4, UINT16_MAX)};
-  forEachElement(layout, coding, [&](size_t element, size_t sample, double scale, double bias) {
-    double value = array.type == NNC_UINT8
-                       ? static_cast<uint8_t>(array.bytes[element]) / double{UINT8_MAX}
-                       : (getFloat(array, element) - bias) / scale;
-    // fmax also turns a NaN into black.
-    value = std::fmin(std::fmax(value, 0), 1);
-    std::fill_n(&picture.samples[sample], layout.channels > 1 ? 1 : 3,
-                std::lround(value * fullSample));
-  });
-  return picture;
+void toRow(const Array &array, PictureLayout layout, const PixelCoding &coding, int64_t y,
+           uint8_t *row) {
+  for (int64_t index = 0; index < layout.channels; ++index) {
+    Channel channel(layout, coding, index);
+    double factor = UINT8_MAX / channel.scale;
+    auto sampleOf = [&](size_t element) -> uint8_t {
+      if (array.type == NNC_UINT8)
+        return array.bytes[element];
+      double value = (getFloat(array, element) - channel.bias) * factor + 0.5;
+      // A NaN becomes black.
+      return value > 0 ? static_cast<uint8_t>(std::min<double>(value, UINT8_MAX)) : 0;
+    };
+    for (int64_t x = 0; x < layout.width; ++x)
+      row[x * layout.channels + channel.colour] = sampleOf(channel.elementOf(y * layout.width + x));
+  }
 }
 
 } // namespace nnc

@@ -7,18 +7,23 @@
 
 namespace nnc {
 
-/// Rows from the top, of red, green, blue and alpha samples from 0 to 65535.
+/// Rows from the top, of red, green, blue and alpha samples.
 struct Picture {
   int64_t width = 0, height = 0;
-  std::vector<uint16_t> samples;
+  /// Whether a sample is two bytes, the high one first, and not one.
+  bool isDeep = false;
+  std::vector<uint8_t> bytes = {};
+
+  /// From 0 to 65535.
+  unsigned sample(size_t index) const {
+    return isDeep ? bytes[2 * index] << 8 | bytes[2 * index + 1] : bytes[index] * 0x101;
+  }
 };
 
 /// Whether these are the contents of a PNG or JPEG file.
 bool isPicture(llvm::StringRef contents);
 /// The samples are those stored: no gamma, colour profile or orientation tag is applied.
 llvm::Expected<Picture> decodePicture(llvm::MemoryBufferRef file);
-/// Writes 8-bit grey, RGB or RGBA for 1, 3 or 4 channels.
-llvm::Error writePng(llvm::StringRef path, const Picture &picture, int64_t channels);
 
 /// How a tensor holds one picture of 1, 3 or 4 channels.
 struct PictureLayout {
@@ -44,6 +49,11 @@ inline PixelCoding codingOf(llvm::StringRef format) { return {.bgr = format.star
 /// The layout is one of the tensor's, of the picture's size, and the coding suits it.
 Array toArray(const Picture &picture, const nnc_tensor &tensor, PictureLayout layout,
               const PixelCoding &coding);
-Picture toPicture(const Array &array, PictureLayout layout, const PixelCoding &coding);
+/// Fills `row` with the 8-bit samples of the pixels at height `y`.
+void toRow(const Array &array, PictureLayout layout, const PixelCoding &coding, int64_t y,
+           uint8_t *row);
+/// Writes 8-bit grey, RGB or RGBA for 1, 3 or 4 channels.
+llvm::Error writePng(llvm::StringRef path, const Array &array, PictureLayout layout,
+                     const PixelCoding &coding);
 
 } // namespace nnc

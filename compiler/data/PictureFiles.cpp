@@ -4,6 +4,7 @@
 
 #include <png.h>
 #include <turbojpeg.h>
+#include <zlib.h>
 
 using namespace llvm;
 
@@ -13,22 +14,22 @@ constexpr StringLiteral pngMagic = "\x89PNG", jpegMagic = "\xFF\xD8\xFF";
 /// A small file can claim any size.
 constexpr int64_t maxPixels = int64_t{1} << 27;
 constexpr const char *tooLarge = "it has more than 134 million pixels";
-/// From an 8-bit sample to a 16-bit one.
-constexpr int widening = 257;
 
 namespace {
 
-/// libpng reports errors by longjmp, so all that has a destructor lives here, outside `decode`.
-/// Its simplified interface would not do: that changes the gamma of 16-bit samples.
+/// libpng reports errors by longjmp, so all that has a destructor lives in the two structs below.
+void onPngError(png_structp png, const char *message) {
+  *static_cast<std::string *>(png_get_error_ptr(png)) = message;
+  png_longjmp(png, 1);
+}
+
+void onPngWarning(png_structp, const char *) {}
+
+/// libpng's simplified interface would not do: that changes the gamma of 16-bit samples.
 struct PngReader {
   explicit PngReader(StringRef contents) : rest(contents) {}
   PngReader(const PngReader &) = delete;
   ~PngReader() { png_destroy_read_struct(&png, &info, nullptr); }
-
-  static void onError(png_structp png, const char *message) {
-    static_cast<PngReader *>(png_get_error_ptr(png))->problem = message;
-    png_longjmp(png, 1);
-  }
 
   static void onRead(png_structp png, png_bytep to, size_t bytes) {
     StringRef &rest = static_cast<PngReader *>(png_get_io_ptr(png))->rest;
@@ -47,24 +48,59 @@ struct PngReader {
     picture.height = png_get_image_height(png, info);
     if (picture.width * picture.height > maxPixels)
       png_error(png, tooLarge);
-    png_set_expand_16(png);
+    picture.isDeep = png_get_bit_depth(png, info) == 16;
+    png_set_expand(png);
     png_set_gray_to_rgb(png);
     png_set_add_alpha(png, UINT16_MAX, PNG_FILLER_AFTER);
-    png_set_swap(png);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
-    picture.samples.resize(picture.width * picture.height * 4);
-    for (int64_t row = 0; row < passes * picture.height; ++row) {
-      uint16_t *start = &picture.samples[row % picture.height * picture.width * 4];
-      png_read_row(png, reinterpret_cast<png_bytep>(start), nullptr);
-    }
+    size_t rowBytes = png_get_rowbytes(png, info);
+    picture.bytes.resize(rowBytes * picture.height);
+    for (int64_t row = 0; row < passes * picture.height; ++row)
+      png_read_row(png, &picture.bytes[row % picture.height * rowBytes], nullptr);
   }
 
   StringRef rest;
   Picture picture;
   std::string problem;
-  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, onError,
-                                           [](png_structp, const char *) {});
+  png_structp png =
+      png_create_read_struct(PNG_LIBPNG_VER_STRING, &problem, onPngError, onPngWarning);
+  png_infop info = png_create_info_struct(png);
+};
+
+struct PngWriter {
+  explicit PngWriter(PictureLayout layout) : layout(layout), row(layout.width * layout.channels) {}
+  PngWriter(const PngWriter &) = delete;
+  ~PngWriter() { png_destroy_write_struct(&png, &info); }
+
+  static void onWrite(png_structp png, png_bytep from, size_t bytes) {
+    static_cast<raw_ostream *>(png_get_io_ptr(png))->write(reinterpret_cast<char *>(from), bytes);
+  }
+
+  void encode(const Array &array, const PixelCoding &coding, raw_ostream &out) {
+    if (setjmp(png_jmpbuf(png)))
+      return;
+    png_set_write_fn(png, &out, onWrite, [](png_structp) {});
+    png_set_IHDR(png, info, layout.width, layout.height, 8,
+                 (layout.channels > 1 ? PNG_COLOR_MASK_COLOR : 0) |
+                     (layout.channels > 3 ? PNG_COLOR_MASK_ALPHA : 0),
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    // In a photograph, searching for matches takes most of the time and finds few.
+    png_set_filter(png, PNG_FILTER_TYPE_DEFAULT, PNG_FILTER_UP);
+    png_set_compression_strategy(png, Z_RLE);
+    png_write_info(png, info);
+    for (int64_t y = 0; y < layout.height; ++y) {
+      toRow(array, layout, coding, y, row.data());
+      png_write_row(png, row.data());
+    }
+    png_write_end(png, nullptr);
+  }
+
+  PictureLayout layout;
+  std::vector<uint8_t> row;
+  std::string problem;
+  png_structp png =
+      png_create_write_struct(PNG_LIBPNG_VER_STRING, &problem, onPngError, onPngWarning);
   png_infop info = png_create_info_struct(png);
 };
 
@@ -92,12 +128,9 @@ static Expected<Picture> decodeJpeg(MemoryBufferRef file) {
     return refuse("it holds no picture");
   if (picture.width * picture.height > maxPixels)
     return refuse(tooLarge);
-  std::vector<uint8_t> bytes(picture.width * picture.height * 4);
-  if (tj3Decompress8(decoder.get(), data, file.getBufferSize(), bytes.data(), 0, TJPF_RGBA))
+  picture.bytes.resize(picture.width * picture.height * 4);
+  if (tj3Decompress8(decoder.get(), data, file.getBufferSize(), picture.bytes.data(), 0, TJPF_RGBA))
     return refuse(tj3GetErrorStr(decoder.get()));
-  picture.samples.reserve(bytes.size());
-  for (uint8_t byte : bytes)
-    picture.samples.push_back(byte * widening);
   return picture;
 }
 
@@ -109,23 +142,16 @@ Expected<Picture> decodePicture(MemoryBufferRef file) {
   return file.getBuffer().starts_with(pngMagic) ? decodePng(file) : decodeJpeg(file);
 }
 
-Error writePng(StringRef path, const Picture &picture, int64_t channels) {
-  std::vector<uint8_t> bytes;
-  for (size_t pixel = 0; pixel < picture.samples.size(); pixel += 4)
-    for (int64_t channel = 0; channel < channels; ++channel)
-      bytes.push_back(divideNearest(picture.samples[pixel + channel], widening));
-
-  png_image image = {.version = PNG_IMAGE_VERSION,
-                     .width = static_cast<uint32_t>(picture.width),
-                     .height = static_cast<uint32_t>(picture.height),
-                     .format = (channels > 1 ? PNG_FORMAT_FLAG_COLOR : 0) |
-                               (channels > 3 ? PNG_FORMAT_FLAG_ALPHA : 0),
-                     .flags = PNG_IMAGE_FLAG_FAST};
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::vector<char> encoded(size);
-  if (!png_image_write_to_memory(&image, encoded.data(), &size, 0, bytes.data(), 0, nullptr))
-    return fileError(path, Twine("cannot encode the PNG: ") + image.message);
-  return writeFile(path, [&](raw_ostream &out) { out.write(encoded.data(), size); });
+Error writePng(StringRef path, const Array &array, PictureLayout layout,
+               const PixelCoding &coding) {
+  Expected<std::unique_ptr<OutputFile>> file = OutputFile::create(path);
+  if (!file)
+    return file.takeError();
+  PngWriter writer(layout);
+  writer.encode(array, coding, (*file)->stream());
+  if (!writer.problem.empty())
+    return fileError(path, "cannot encode the PNG: " + writer.problem);
+  return (*file)->commit();
 }
 
 } // namespace nnc

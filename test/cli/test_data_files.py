@@ -141,6 +141,15 @@ def test_other_picture_tensors(tmp_path, tensor, mode):
     np.testing.assert_array_equal(Image.open(output["picture"]), picture)
 
 
+def test_a_picture_as_small_as_its_pixels_keeps_its_axes(tmp_path):
+    model = make_model("g (float[1,3,3,3] x) => (y) { y = Identity(x) }")
+    Image.fromarray(samples := pixels(3, 3, 3)).save(tmp_path / "x.png")
+    output = run(
+        compile_model(model, tmp_path, "-picture", "x=rgb,layout=nchw"), tmp_path / "x.png"
+    )
+    np.testing.assert_allclose(np.load(output["file"])[0].transpose(1, 2, 0), samples / 255, 1e-6)
+
+
 def test_a_picture_of_another_size_is_refused(rgb, tmp_path):
     Image.fromarray(pixels(10, 6, 3)).save(tmp_path / "x.png")
     error = refusal(rgb, tmp_path / "x.png")
