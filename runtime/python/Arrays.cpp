@@ -50,8 +50,9 @@ Output Form::allocate() const {
   size_t bytes = type.bits / 8;
   for (size_t size : shape)
     bytes *= size;
-  void *data = operator new(bytes);
-  return view(data, nb::capsule(data, [](void *held) noexcept { operator delete(held); }));
+  // NumPy asks for huge pages, without which page faults take longer than the run.
+  nb::object block = nb::module_::import_("numpy").attr("empty")(bytes, "uint8");
+  return view(nb::cast<nb::ndarray<>>(block).data(), block);
 }
 
 Output Form::view(void *data, nb::handle owner) const {

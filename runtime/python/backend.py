@@ -13,7 +13,6 @@ __all__ = ["build_sdist", "build_wheel", "prepare_metadata_for_build_wheel"]
 def build_wheel(*arguments: Any, **options: Any) -> str:
     subprocess.run(["scripts/system-packages"], check=True)
     for name in ("PATH", "CONDA_PREFIX", "CCACHE_BASEDIR", "CCACHE_NOHASHDIR"):
-        os.environ[name] = subprocess.check_output(["scripts/env", "printenv", name], text=True)[
-            :-1
-        ]
+        line = subprocess.check_output(["scripts/env", "printenv", name], text=True)
+        os.environ[name] = line.removesuffix("\n")
     return build.build_wheel(*arguments, **options)

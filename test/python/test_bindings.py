@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import nnc
-from harness import ROOT, make_model, noise, validated
+from harness import ROOT, make_model, nnc_json, noise, validated
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +40,14 @@ def test_runs_with_the_models_names_types_and_order(program):
     assert list(outputs) == ["next", "big", "i"]
     for name, value in {"next": x + total, "big": total > 0, "i": np.int64(x + total)}.items():
         np.testing.assert_array_equal(outputs[name], value, strict=True)
+
+
+def test_each_entry_of_shapes_is_a_variant(tmp_path):
+    text = "g (float[n] a, float[m] b) => (y) { y = Concat<axis = 0>(a, b) }"
+    onnx.save(make_model(text), tmp_path / "join.onnx")
+    program = nnc.compile(tmp_path / "join.onnx", shapes=[{"a": [2]}, {"b": [3]}, {"a": [4]}])
+    variants = nnc_json("inspect", program)["variants"]
+    assert [variant["outputs"][0]["shape"] for variant in variants] == [[3], [5], [7]]
 
 
 def test_samples_keep_a_node_in_fp32(tmp_path):

@@ -3,9 +3,9 @@
 import os
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from ._nnc import TARGET, Context, Device, Error, Program, Tensor, load
 
@@ -14,9 +14,18 @@ __all__ = ["TARGET", "Context", "Device", "Error", "Program", "Tensor", "compile
 _Path = str | os.PathLike[str]
 _Shapes = Mapping[str, Sequence[int]]
 _Files = Mapping[str, _Path]
+_T = TypeVar("_T")
 
 # In a process of its own, the compiler's libraries cannot clash with those of onnx or PyTorch.
 _COMMAND = Path(__file__).with_name("bin") / "nnc"
+
+
+def _rounds(given: Mapping[str, _T] | Sequence[Mapping[str, _T]]) -> Iterator[tuple[str, _T]]:
+    """nnc starts a round where a name comes again, so each repeats all the names before it."""
+    latest: dict[str, _T] = {}
+    for changes in [given] if isinstance(given, Mapping) else given:
+        latest |= changes
+        yield from latest.items()
 
 
 def compile(
@@ -40,8 +49,8 @@ def compile(
     """Runs `nnc compile` with these options, and returns the path of the program.
 
     `target` defaults to `TARGET`, the one that `load` runs. Each entry of a list of `shapes` is a
-    variant, and each of `samples` names a file for every input. `flags` holds any further
-    arguments.
+    variant, and each of `samples` names a file for every input; both keep what they do not change.
+    `flags` holds any further arguments.
     """
     program = Path(output or Path(model).with_suffix(".nnc"))
     options: dict[str, Sequence[_Path | None]] = {
@@ -49,20 +58,14 @@ def compile(
         "target": [target or TARGET],
         "precision": [precision],
         "shape": [
-            f"{name}={'x'.join(map(str, shape)) or 'scalar'}"
-            for variant in ([shapes] if isinstance(shapes, Mapping) else shapes)
-            for name, shape in variant.items()
+            f"{name}={'x'.join(map(str, shape)) or 'scalar'}" for name, shape in _rounds(shapes)
         ],
         "const": [f"{name}={os.fspath(file)}" for name, file in (constants or {}).items()],
         "output": outputs,
         "device": devices,
         "tuning": [tuning],
         "picture": pictures,
-        "sample": [
-            f"{name}={os.fspath(file)}"
-            for sample in ([samples] if isinstance(samples, Mapping) else samples)
-            for name, file in sorted(sample.items())
-        ],
+        "sample": [f"{name}={os.fspath(file)}" for name, file in _rounds(samples)],
         "keep-fp32": keep_fp32,
         "allow-fp16": allow_fp16,
     }
