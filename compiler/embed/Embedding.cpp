@@ -21,7 +21,7 @@ std::string stringLiteral(StringRef text) {
   return literal + '"';
 }
 
-void writeEmbeddingSource(raw_ostream &out, StringRef symbol, StringRef path) {
+void writeEmbeddingSource(raw_ostream &out, StringRef symbol, StringRef path, uint64_t checksum) {
   out << formatv(R"(// Written by `nnc header`. Do not edit.
 __asm__(
 #ifdef __APPLE__
@@ -29,10 +29,11 @@ __asm__(
 #else
     ".pushsection .rodata.{0},\"a\"\n.globl {0}\n.hidden {0}\n.balign 64\n{0}:\n"
 #endif
+    "/* {2:x} */"
     {1}
     "\n.popsection\n");
 )",
-                 symbol, stringLiteral(".incbin " + stringLiteral(path)));
+                 symbol, stringLiteral(".incbin " + stringLiteral(path)), checksum);
 }
 
 void writeEmbeddingObject(raw_ostream &out, StringRef symbol, StringRef bytes, bool forArm) {

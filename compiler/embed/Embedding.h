@@ -5,8 +5,10 @@
 
 namespace nnc {
 
-/// C or C++ for GCC and Clang, whose assembler reads the file at the absolute `path`.
-void writeEmbeddingSource(llvm::raw_ostream &out, llvm::StringRef symbol, llvm::StringRef path);
+/// C or C++ for GCC and Clang, whose assembler reads the file at the absolute `path`. A cache
+/// of objects does not read that file, so the program's `checksum` is part of the source.
+void writeEmbeddingSource(llvm::raw_ostream &out, llvm::StringRef symbol, llvm::StringRef path,
+                          uint64_t checksum);
 
 /// An object file for 64-bit Windows, since MSVC has no such assembler.
 void writeEmbeddingObject(llvm::raw_ostream &out, llvm::StringRef symbol, llvm::StringRef bytes,

@@ -133,6 +133,15 @@ def test_run_keeps_a_cache_and_replaces_a_damaged_one(program, tmp_path):
         assert b"damaged" not in cache.read_bytes()
 
 
+def test_a_cache_of_objects_sees_that_an_embedded_program_changed(model, tmp_path):
+    for rows in (2, 3):
+        program = compile_model(model, tmp_path, "-shape", f"a={rows}x4")
+        nnc("header", program, "-embed", tmp_path / "model.c")
+        cache = {"CCACHE_DIR": str(tmp_path / "cache")}
+        validated("ccache", "clang", "-c", "model.c", cwd=tmp_path, env=cache)
+        assert program.read_bytes() in (tmp_path / "model.o").read_bytes()
+
+
 @pytest.mark.parametrize("machine", ["x64", "arm64"])
 def test_header_writes_an_object_that_links_for_windows(program, tmp_path, machine):
     embed = ("-embed", tmp_path / "model.obj", "-windows", machine)

@@ -1,9 +1,9 @@
 // nnc header: what an application compiles to use a program.
 #include "compiler/embed/Header.h"
 #include "compiler/cli/Command.h"
+#include "compiler/cli/Report.h"
 #include "compiler/embed/Embedding.h"
 #include "compiler/file/Files.h"
-#include "nnc/nnc.hpp"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
@@ -32,14 +32,14 @@ class Header : public Command {
 
     std::optional<size_t> bytes;
     if (!embedding.empty())
-      if (Error error = embed(name + "_data").moveInto(bytes))
+      if (Error error = embed(name + "_data", contentsOf(file).checksum()).moveInto(bytes))
         return error;
     return writeFile(output.empty() ? model + ".h" : output,
                      [&](raw_ostream &out) { writeHeader(out, name, variants, bytes); });
   }
 
   /// Returns the program's size.
-  Expected<size_t> embed(const std::string &symbol) const {
+  Expected<size_t> embed(const std::string &symbol, uint64_t checksum) const {
     Expected<std::unique_ptr<MemoryBuffer>> program = readFile(model);
     if (!program)
       return program.takeError();
@@ -51,7 +51,7 @@ class Header : public Command {
       return fileError(model, code.message());
     if (Error error = writeFile(embedding, [&](raw_ostream &out) {
           if (windows.empty())
-            writeEmbeddingSource(out, symbol, path);
+            writeEmbeddingSource(out, symbol, path, checksum);
           else
             writeEmbeddingObject(out, symbol, bytes, windows == "arm64");
         }))
