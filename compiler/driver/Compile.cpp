@@ -7,7 +7,6 @@
 #include "compiler/file/Files.h"
 #include "compiler/profiles/Profiles.h"
 #include "passes/Pipeline.h"
-#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/JSON.h"
 
 using namespace mlir;
@@ -58,7 +57,7 @@ chooseProfiles(func::FuncOp main, const CompileOptions &options, const TuningFil
     profiles = defaultProfiles(main, options.target);
     // What was tuned goes in front, so that -tuning needs no -device.
     for (const Profile &profile : builtinProfiles())
-      if ((options.target == Target::Vulkan || profile.appleFamily != 0) &&
+      if (StringRef(profile.name).starts_with("apple") == (options.target == Target::Metal) &&
           tuning.contains(profile.name) && !hasProfile(profiles, profile.name))
         profiles.insert(profile.name == "portable" ? profiles.end() : profiles.begin(), profile);
   }
@@ -172,13 +171,13 @@ llvm::Error compile(const CompileOptions &options, StringRef outputPath) {
 }
 
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> compileToMemory(const CompileOptions &options) {
-  SmallString<128> path;
-  if (std::error_code code = llvm::sys::fs::createTemporaryFile("nnc", "nnc", path))
-    return fileError(options.modelPath, "cannot make a temporary file: " + code.message());
-  llvm::FileRemover remover(path);
-  if (llvm::Error error = compile(options, path))
+  std::unique_ptr<llvm::MemoryBuffer> bytes;
+  if (llvm::Error error = withTemporaryFile([&](StringRef path) {
+        llvm::Error error = compile(options, path);
+        return error ? std::move(error) : readFile(path).moveInto(bytes);
+      }))
     return error;
-  return readFile(path);
+  return bytes;
 }
 
 llvm::Error emitPhase(const CompileOptions &options, StringRef phase, raw_ostream &out) {

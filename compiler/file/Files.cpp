@@ -1,5 +1,6 @@
 #include "compiler/file/Files.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
 
@@ -13,6 +14,11 @@ Error fileError(StringRef path, const Twine &message) {
 
 static Error writeError(StringRef path, std::error_code code) {
   return fileError(path, "cannot write the file: " + code.message());
+}
+
+static void discard(StringRef temporary) {
+  (void)sys::fs::remove(temporary);
+  sys::DontRemoveFileOnSignal(temporary);
 }
 
 // LLVM's TempFile would not do: it replaces each '%' in the folder's name too, and where renaming
@@ -41,8 +47,7 @@ OutputFile::~OutputFile() {
   if (!closed)
     out.close();
   out.clear_error();
-  (void)sys::fs::remove(temporary);
-  sys::DontRemoveFileOnSignal(temporary);
+  discard(temporary);
 }
 
 Error OutputFile::commit() {
@@ -78,6 +83,15 @@ Error writeFile(StringRef path, function_ref<void(raw_ostream &)> write) {
     return file.takeError();
   write((*file)->stream());
   return (*file)->commit();
+}
+
+Error withTemporaryFile(function_ref<Error(StringRef)> use) {
+  SmallString<128> path;
+  if (std::error_code code = sys::fs::createTemporaryFile("nnc", "tmp", path))
+    return writeError(path, code);
+  sys::RemoveFileOnSignal(path);
+  auto cleanup = make_scope_exit([&] { discard(path); });
+  return use(path);
 }
 
 } // namespace nnc

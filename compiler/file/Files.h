@@ -35,4 +35,7 @@ llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(llvm::StringRef pat
 llvm::Error createFolder(llvm::StringRef path);
 llvm::Error writeFile(llvm::StringRef path, llvm::function_ref<void(llvm::raw_ostream &)> write);
 
+/// Calls `use` with the path of an empty file, which is removed afterwards, or on a signal.
+llvm::Error withTemporaryFile(llvm::function_ref<llvm::Error(llvm::StringRef)> use);
+
 } // namespace nnc

@@ -6,14 +6,11 @@
 #include "compiler/driver/Lowering.h"
 #include "compiler/driver/TuningFile.h"
 #include "compiler/file/Files.h"
-#include "compiler/profiles/Profiles.h"
 #include "compiler/tune/Pacer.h"
+#include "compiler/tune/ProfileChoice.h"
 #include "compiler/tune/Search.h"
 #include "compiler/verify/Difference.h"
 #include "dialects/program/Program.h"
-#include "runtime/core/Handles.h"
-#include "runtime/core/VariantChoice.h"
-#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Parallel.h"
 
@@ -66,7 +63,10 @@ public:
     for (Structure &structure : structures)
       batch.push_back(plan(structure));
     while (!batch.empty()) {
-      parallelForEach(batch, [&](Trial &trial) { trial.error = toString(build(trial)); });
+      parallelForEach(batch, [&](Trial &trial) {
+        trial.error =
+            toString(withTemporaryFile([&](StringRef path) { return build(trial, path); }));
+      });
       for (Trial &trial : batch) {
         if (!trial.error.empty())
           return createStringError(trial.error);
@@ -159,11 +159,7 @@ private:
     return selector;
   }
 
-  Error build(Trial &trial) const {
-    SmallString<128> path;
-    if (std::error_code code = sys::fs::createTemporaryFile("nnc-tune", "nnc", path))
-      return fileError(path, code.message());
-    FileRemover remover(path);
+  Error build(Trial &trial, StringRef path) const {
     auto writer = ProgramWriter::create(path, options.target);
     if (!writer)
       return writer.takeError();
@@ -180,7 +176,7 @@ private:
     if (Error error = (*writer)->commit())
       return error;
     try {
-      trial.program.emplace(device, path.str().str(), nnc_program_options{.threads = 2});
+      trial.program.emplace(device, path.str(), nnc_program_options{.threads = 2});
     } catch (const Exception &exception) {
       return fileError(options.modelPath, exception.what());
     }
@@ -288,39 +284,6 @@ private:
   std::vector<Array> inputs, expected;
   std::optional<Pacer> pacer;
 };
-
-/// What a program for the profile may need, whatever the sizes of its tensors.
-nnc_limits mostNeededBy(const Profile &profile) {
-  auto narrow = [](int64_t value) { return static_cast<uint32_t>(value); };
-  nnc_limits needs = {};
-  needs.vendor = narrow(profile.vendor);
-  needs.apple_family = narrow(profile.appleFamily);
-  needs.workgroup_threads = narrow(profile.workgroupThreads);
-  needs.shared_memory_bytes = narrow(profile.sharedMemoryBytes);
-  needs.storage_buffers = narrow(profile.storageBuffers);
-  needs.offset_alignment = narrow(profile.offsetAlignment);
-  if (profile.matrix) {
-    needs.subgroup_size = narrow(profile.subgroupSize);
-    needs.matrix_m = narrow(profile.matrix->m);
-    needs.matrix_n = narrow(profile.matrix->n);
-    needs.matrix_k = narrow(profile.matrix->k);
-  }
-  return needs;
-}
-
-/// The built-in profile for the device's vendor, or else a general one that the device can run.
-Profile builtinProfileFor(const Device &device) {
-  auto canRun = [&](const Profile &profile) {
-    return runtime::unmetNeed(mostNeededBy(profile), device.get()->device->capabilities).empty();
-  };
-  for (const Profile &profile : builtinProfiles())
-    if (profile.vendor != 0 && canRun(profile))
-      return profile;
-  for (const char *name : {"apple-m", "apple-a11", "apple-a9", "desktop", "desktop-scalar"})
-    if (Profile profile = cantFail(loadProfile(name)); canRun(profile))
-      return profile;
-  return cantFail(loadProfile("portable"));
-}
 
 } // namespace
 

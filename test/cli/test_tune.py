@@ -28,9 +28,22 @@ def test_the_fastest_candidate_is_recorded_and_used(model, tmp_path):
     file, [record], timings = tune(model, 3)
     assert record["trials"] == len({(t["kernel"], t["settings"]) for t in timings}) == 3
     assert all(timing["right"] for timing in timings)
+    assert record["profile"] in ("nvidia", "desktop", "desktop-scalar", "portable")
     [dispatch] = nnc_json("inspect", compile_model(model, tmp_path, "-tuning", file))["dispatches"]
     assert dispatch["signature"] == record["layer"]
     assert (dispatch["kernel"], dispatch["settings"]) == (record["kernel"], record["settings"])
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"),
+    [("vulkan", ["mali", "portable"]), ("metal", ["apple-m", "apple-a11", "apple-a9"])],
+)
+def test_one_file_serves_both_targets(model, tmp_path, target, expected):
+    record = {"layer": "map", "kernel": "", "settings": "", "microseconds": 1}
+    records = [record | {"profile": name} for name in ("apple-a9", "apple-m", "mali")]
+    (file := tmp_path / "both.json").write_text(json.dumps({"version": 1, "records": records}))
+    program = compile_model(model, tmp_path, "-target", target, "-tuning", file)
+    assert [each["profile"] for each in nnc_json("inspect", program)["variants"]] == expected
 
 
 def test_tuning_resumes(model):
