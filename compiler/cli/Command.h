@@ -21,6 +21,8 @@ public:
                    const std::string &help) = 0;
   virtual void addChoice(const std::string &name, std::vector<std::string> choices,
                          std::string &variable, const std::string &help) = 0;
+  /// A file that the command writes, and so may not be the model.
+  virtual void addOutput(const std::string &name, std::string &path, const std::string &help) = 0;
   /// Makes the command take the path of a model.
   virtual void addModel(const std::string &help) = 0;
 };
@@ -32,7 +34,12 @@ public:
   /// An error's text is printed as it is. An nnc::Exception is reported against the model.
   virtual llvm::Error run() = 0;
 
+  /// Fails if writing to `path` would destroy the model.
+  llvm::Error checkOutput(llvm::StringRef path) const;
+
   std::string model;
+  /// The variables of `Flags::addOutput`, which are checked before `run`.
+  std::vector<const std::string *> outputPaths;
 };
 
 /// An error in the call itself, which exits with status 2.

@@ -3,6 +3,7 @@
 #include "compiler/cli/Report.h"
 #include "nnc/nnc.hpp"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 
 #include <CLI/CLI.hpp>
@@ -31,6 +32,11 @@ public:
   void addChoice(const std::string &name, std::vector<std::string> choices, std::string &variable,
                  const std::string &help) override {
     add(name, variable, help)->check(CLI::IsMember(choices))->option_text(join(choices, "|"));
+  }
+
+  void addOutput(const std::string &name, std::string &path, const std::string &help) override {
+    add(name, "FILE", &path, help);
+    command.outputPaths.push_back(&path);
   }
 
   void addModel(const std::string &help) override {
@@ -70,6 +76,9 @@ ExitStatus report(Error error) {
 }
 
 Error execute(Command &command) {
+  for (const std::string *path : command.outputPaths)
+    if (Error error = command.checkOutput(*path))
+      return error;
   std::string subject = command.model.empty() ? "nnc" : command.model;
   try {
     return command.run();
@@ -137,6 +146,12 @@ int parseAndRun(int argc, char **argv) {
 
 Error usageError(const Twine &message) {
   return make_error<UsageError>("nnc: error: " + message, inconvertibleErrorCode());
+}
+
+Error Command::checkOutput(StringRef path) const {
+  if (sys::fs::equivalent(path, model))
+    return usageError("writing '" + path + "' would replace the model; name another file");
+  return Error::success();
 }
 
 std::vector<CommandInfo> &registeredCommands() {

@@ -3,7 +3,6 @@
 
 #include "nnc/nnc.hpp"
 #include "runtime/core/ProgramFile.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/JSON.h"
 
 namespace nnc::cli {
@@ -29,17 +28,5 @@ std::string describeBytes(uint64_t bytes);
 
 /// The description behind the C API's handle.
 const runtime::ProgramFile &contentsOf(const File &file);
-
-/// Turns names into distinct paths that stay in one folder, on any file system.
-class FileNames {
-public:
-  explicit FileNames(llvm::StringRef folder) : folder(folder) {}
-  /// A path that lacks only its extension.
-  std::string stemFor(llvm::StringRef name);
-
-private:
-  std::string folder;
-  llvm::StringSet<> taken;
-};
 
 } // namespace nnc::cli

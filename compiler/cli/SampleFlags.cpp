@@ -3,6 +3,7 @@
 #include "compiler/cli/Inputs.h"
 #include "compiler/cli/Report.h"
 #include "compiler/samples/Samples.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;

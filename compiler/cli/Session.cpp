@@ -1,6 +1,7 @@
 #include "compiler/cli/Session.h"
 
 #include "compiler/data/Npy.h"
+#include "compiler/file/FileNames.h"
 #include "compiler/file/Files.h"
 #include "compiler/profiles/Profiles.h"
 
@@ -15,7 +16,7 @@ void Session::declare(Flags &flags) {
   flags.add("output-bias", "X[,X,X]", &outputCoding.bias, "As -bias, for output pictures");
   flags.add("seed", "N", &seed, "The seed of all that is random; 0 by default");
   flags.add("gpu", "N", &gpu, "A GPU's number in `nnc devices`; the best by default");
-  flags.add("cache", "FILE", &cache, "Keep the driver's pipelines in this file");
+  flags.addOutput("cache", cache, "Keep the driver's pipelines in this file");
   flags.add("poison", "", &poison, "Fill the arena and outputs with NaN bits before each run");
   compileFlags.declare(flags);
 }

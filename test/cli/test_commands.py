@@ -61,11 +61,26 @@ def test_a_bad_program_exits_with_1(program, tmp_path, command):
 def test_compile_writes_beside_the_model_and_keeps_that_on_failure(model):
     nnc("compile", model)
     before = model.with_suffix(".nnc").read_bytes()
-    assert "would replace" in nnc("compile", model, "-o", model, status=2).stderr
     model.write_bytes(b"not a model")
     nnc("compile", model, status=1)
     assert model.with_suffix(".nnc").read_bytes() == before
     assert len(list(model.parent.iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    ("command", "flags"),
+    [
+        ("compile", "-o -depfile"),
+        ("bench", "-html -cache"),
+        ("inspect", "-html"),
+        ("header", "-o -embed"),
+        ("tune", "-o -log"),
+    ],
+)
+def test_no_output_replaces_the_model(model, command, flags):
+    for flag in flags.split():
+        refusal = nnc(command, model, flag, model.name, status=2, cwd=model.parent)
+        assert "would replace the model" in refusal.stderr
 
 
 def test_each_round_of_shapes_is_a_variant_that_inputs_choose(model):

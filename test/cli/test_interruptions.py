@@ -24,6 +24,7 @@ COMMANDS = {
     "bench": "bench ../model.nnc -runs 1 -output-dir .",
     "verify": "verify ../model.onnx -device portable -output-dir .",
     "inspect": "inspect ../model.nnc -extract .",
+    "report": "inspect ../model.nnc -html report.html",
     "header": "header ../model.nnc -o model.h -embed model.c",
     "devices": "devices -profile mali -o gpu.json",
     "tune": "tune ../model.onnx -device portable -trials 1 -o tuning.json",

@@ -124,7 +124,6 @@ def test_a_program_of_the_first_version(tmp_path):
     nnc("inspect", program, "-html", tmp_path / "report.html")
     shown = ask(tmp_path / "report.html", SHOWN)
     assert shown["rows"] and not shown["dots"] and not shown["hasNonsense"]
-    assert "would replace" in nnc("inspect", program, "-html", program, status=1).stderr
 
 
 def test_overlap_is_credited_to_the_dispatches_that_overlap(tmp_path):

@@ -23,7 +23,7 @@ class Bench : public Command {
     flags.add("seconds", "X", &seconds, "How long to measure, in all; 1 by default");
     flags.add("runs", "N", &runs, "Measure each figure this many times, whatever it takes");
     flags.add("output-dir", "DIR", &folder, "Save the outputs of the timed runs");
-    flags.add("html", "FILE", &page, "Write a report that a browser shows");
+    flags.addOutput("html", page, "Write a report that a browser shows");
     flags.add("json", "", &asJson, "Print one JSON object");
     session.declare(flags);
   }

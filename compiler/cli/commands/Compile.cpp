@@ -1,7 +1,7 @@
 // nnc compile: an ONNX file to a .nnc file.
 #include "compiler/cli/CompileFlags.h"
 #include "compiler/embed/Depfile.h"
-#include "llvm/Support/FileSystem.h"
+#include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -13,7 +13,7 @@ class Compile : public Command {
   void declare(Flags &flags) override {
     flags.addModel("An .onnx file");
     flags.add("o", "FILE", &output, "Where to write; by default the model's path, with .nnc");
-    flags.add("depfile", "FILE", &depfile, "Write a Make rule with every file that was read");
+    flags.addOutput("depfile", depfile, "Write a Make rule with every file that was read");
     compileFlags.declare(flags);
     std::vector<std::string> stops = phaseNames();
     stops.emplace_back("candidates");
@@ -33,8 +33,8 @@ class Compile : public Command {
     SmallString<128> path(output.empty() ? model : output);
     if (output.empty())
       sys::path::replace_extension(path, "nnc");
-    if (sys::fs::equivalent(path, model))
-      return usageError("the output would replace '" + model + "'; name another with -o");
+    if (Error error = checkOutput(path))
+      return error;
     std::vector<std::string> sources;
     options->modelFiles = &sources;
     if (Error error = compile(*options, path))

@@ -15,8 +15,8 @@ namespace {
 class Header : public Command {
   void declare(Flags &flags) override {
     flags.addModel("A .nnc file");
-    flags.add("o", "FILE", &output, "Where to write; by default the program's path, with .h added");
-    flags.add("embed", "FILE", &embedding, "Also write a C or C++ file that holds the program");
+    flags.addOutput("o", output, "Where to write; by default the program's path, with .h added");
+    flags.addOutput("embed", embedding, "Also write a C or C++ file that holds the program");
     flags.addChoice("windows", {"x64", "arm64"}, windows, "Make that an object file for Windows");
   }
 
@@ -26,9 +26,6 @@ class Header : public Command {
     std::string name = identifierPart(sys::path::stem(model).str() + "_nnc");
     if (isDigit(name[0]) || name == "nnc")
       name.insert(0, "model_");
-    for (const std::string &path : {output, embedding})
-      if (sys::fs::equivalent(path, model))
-        return usageError("the output would replace '" + model + "'");
 
     std::optional<size_t> bytes;
     if (!embedding.empty())

@@ -3,6 +3,7 @@
 #include "compiler/cli/Description.h"
 #include "compiler/cli/page/Page.h"
 #include "compiler/data/Elements.h"
+#include "compiler/file/FileNames.h"
 #include "compiler/file/Files.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -86,7 +87,7 @@ class Inspect : public Command {
     flags.addModel("A .nnc file");
     flags.add("variant", "N", &listed, "The variant whose dispatches to list; 0 by default");
     flags.add("extract", "DIR", &folder, "Write every module there, as .spv or .metal");
-    flags.add("html", "FILE", &page, "Write a report that a browser shows");
+    flags.addOutput("html", page, "Write a report that a browser shows");
     flags.add("json", "", &asJson, "Print one JSON object");
   }
 

@@ -10,10 +10,10 @@ namespace {
 class Tune : public Command {
   void declare(Flags &flags) override {
     flags.addModel("An .onnx file");
-    flags.add("o", "FILE", &settings.outputPath, "The tuning file to write, or to add to");
+    flags.addOutput("o", settings.outputPath, "The tuning file to write, or to add to");
     flags.add("trials", "COUNT", &settings.trials,
               "Candidates to time for each layer; 48 by default");
-    flags.add("log", "FILE", &settings.logPath, "Add every timing to this file, as lines of JSON");
+    flags.addOutput("log", settings.logPath, "Add every timing to this file, as lines of JSON");
     compileFlags.declare(flags);
   }
 

@@ -63,8 +63,6 @@ void writeData(json::OStream &json, const runtime::ProgramFile &file, size_t ind
 
 Error writePage(StringRef path, StringRef model, const runtime::ProgramFile &file, size_t variant,
                 const Measurements *measured) {
-  if (sys::fs::equivalent(path, model))
-    return fileError(path, "the report would replace the model; name another file with -html");
   std::string data;
   raw_string_ostream stream(data);
   json::OStream json(stream);
