@@ -55,7 +55,8 @@ add_library(nnc_runtime_static STATIC $<TARGET_OBJECTS:nnc_runtime_objects>)
 foreach(name runtime runtime_static)
   set(library nnc_${name})
   add_library(nnc::${name} ALIAS ${library})
-  set_target_properties(${library} PROPERTIES EXPORT_NAME ${name})
+  set_target_properties(${library} PROPERTIES
+    EXPORT_NAME ${name} NNC_BACKEND ${NNC_BACKEND} EXPORT_PROPERTIES NNC_BACKEND)
   target_include_directories(${library} INTERFACE
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   target_link_libraries(${library} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} ${frameworks})
