@@ -13,7 +13,7 @@ using format::Space;
 /// Up to this size, kernels write an output across the bus, which saves a barrier and a copy.
 constexpr uint64_t directOutputBytes = uint64_t{64} << 10;
 
-size_t findTensor(std::span<const nnc_tensor> tensors, const char *name, const char *role) {
+static size_t findTensor(std::span<const nnc_tensor> tensors, const char *name, const char *role) {
   require(name, "a tensor's name is null");
   for (size_t index = 0; index < tensors.size(); ++index)
     if (std::string_view(tensors[index].name) == name)

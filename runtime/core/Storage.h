@@ -42,7 +42,4 @@ private:
   void clear();
 };
 
-/// The index of the tensor with this name. `role` is "input" or "output".
-size_t findTensor(std::span<const nnc_tensor> tensors, const char *name, const char *role);
-
 } // namespace nnc::runtime

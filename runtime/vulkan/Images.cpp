@@ -4,6 +4,7 @@
 #include "runtime/vulkan/Recording.h"
 
 #include <algorithm>
+#include <numeric>
 
 using namespace nnc::runtime;
 
@@ -45,7 +46,8 @@ Regions regionsOf(const nnc_tensor &tensor, uint64_t offset, const nnc_vulkan_im
     fail(NNC_ERROR_ARGUMENT,
          text("'%s' is %ux%u, and the image is %ux%u; compile with size=", tensor.name, width,
               height, image.extent.width, image.extent.height));
-  require(offset % 16 == 0, "a picture's buffer must start at a multiple of 16 bytes");
+  require(offset % std::lcm(16, tensor.shape[2]) == 0,
+          "a picture's buffer must start at a multiple of 16 bytes, or of 48 for three samples");
 
   auto region = [&](VkImageAspectFlags aspect, uint64_t start, uint32_t divisor) {
     return VkBufferImageCopy{.bufferOffset = offset + start,

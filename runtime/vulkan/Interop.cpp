@@ -49,12 +49,6 @@ nnc_status nnc_vulkan_device_create(const nnc_vulkan_device_options *options, nn
   });
 }
 
-static vulkan::Device &deviceOf(const Program &program) {
-  require(program.device->capabilities.target == nnc::format::Target::Vulkan,
-          "the program is not on a Vulkan device");
-  return static_cast<vulkan::Device &>(*program.device);
-}
-
 static std::vector<Range> adopt(vulkan::Device &device, std::span<const nnc_tensor> tensors,
                                 std::span<const nnc_vulkan_buffer> buffers) {
   require(buffers.empty() || buffers.size() == tensors.size(),
@@ -82,7 +76,7 @@ static std::vector<Range> adopt(vulkan::Device &device, std::span<const nnc_tens
 nnc_status nnc_vulkan_context_create(nnc_program *program, const nnc_context_options *options,
                                      const nnc_vulkan_buffers *buffers, nnc_context **context) {
   return create(context, [&] {
-    vulkan::Device &device = deviceOf(*deref(program).program);
+    auto &device = static_cast<vulkan::Device &>(*deref(program).program->device);
     const Variant &variant = program->program->variant;
     nnc_vulkan_buffers given = orDefaults(buffers);
     ExternalBuffers external = {
@@ -97,7 +91,7 @@ nnc_status nnc_vulkan_record(nnc_context *context, VkCommandBuffer commands, siz
     require(deref(context).shared, "the context is not from nnc_vulkan_context_create");
     require(commands, "the command buffer is null");
     require(step < context->stepCount(), "the context has no such step");
-    const vulkan::DeviceFunctions &vk = deviceOf(*context->program).vk;
+    const vulkan::DeviceFunctions &vk = static_cast<vulkan::Device &>(*context->program->device).vk;
     // The seed travels in the command buffer, as several recorded runs may be waiting.
     if (const Range &range = context->storage.seed; range && step == 0) {
       Seed seed = context->nextSeed();

@@ -82,6 +82,24 @@ TEST_F(Pictures, GoThroughAnImageAndBack) {
   }
 }
 
+TEST_F(Pictures, StartOnAWholePixel) {
+  Program program(wrapDevice(), copyProgram("rgb", {4, 8, 3}));
+  nnc_vulkan_buffer input = {createBuffer(512).handle, 256, 96};
+  nnc_vulkan_buffers buffers = {&input, 1};
+  nnc_context *made = nullptr;
+  check(nnc_vulkan_context_create(program.get(), nullptr, &buffers, &made));
+  Context context(program, made);
+  // The refusal comes before any use of the image.
+  nnc_vulkan_image image = {std::bit_cast<VkImage>(input.buffer),
+                            VK_FORMAT_R8G8B8_UNORM,
+                            {8, 4},
+                            VK_IMAGE_LAYOUT_GENERAL};
+  execute([&](VkCommandBuffer commands) {
+    EXPECT_TRUE(fails(NNC_ERROR_ARGUMENT, "of 48",
+                      [&] { check(nnc_vulkan_record_read_image(made, commands, 0, &image)); }));
+  });
+}
+
 TEST_F(Pictures, TilesCheckTheCallersMemory) {
   Context context = load(copyProgram("rgba", {4, 6, 4}, {{0, 1, 1, 3}, {1, 2, 1, 5}}));
   Floats input = ramp(90, 1), output(90);
