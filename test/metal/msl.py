@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,6 @@ THREADGROUP_VARIABLE = re.compile(r"^ +threadgroup (.+) (\w+)((?:\[\d+\])*);$", 
 
 CLANG = [
     "clang++",
-    "-xc++",
     "-std=c++14",
     "-march=native",
     "-flax-vector-conversions=none",
@@ -24,15 +24,12 @@ CLANG = [
     "-Wno-duplicate-decl-specifier",
     "-fno-exceptions",
     "-nostdinc",
-    *("-isystem", Path(__file__).parent / "emulator/include"),
-    *("-shared", "-fPIC", "-nostdlib", "-fuse-ld=lld"),
+    "-fPIC",
 ]
 
 # For each attribute of a kernel's argument, its type and the emulator's value.
 BUILT_INS = {
     "thread_index_in_threadgroup": ("uint", "self.index"),
-    "thread_index_in_simdgroup": ("uint", "self.index % emulator::simdWidth"),
-    "simdgroup_index_in_threadgroup": ("uint", "self.index / emulator::simdWidth"),
     "thread_position_in_threadgroup": ("uint3", "uint3(self.index, 0, 0)"),
     "threadgroup_position_in_grid": ("uint3", "uint3(self.group[0], self.group[1], self.group[2])"),
 }
@@ -112,7 +109,7 @@ class Module:
             else:
                 arguments.append(BUILT_INS[attribute][1])
         (threads,) = re.findall(r"gl_WorkGroupSize .*= uint3\((\d+)u(?:, 1u, 1u)?\)", self.source)
-        synchronises = bool(re.search(r"group_barrier\(|\bsimd_", self.source))
+        synchronises = "threadgroup_barrier(" in self.source
         bindings = ", ".join(f"{{{size}, {written:d}}}" for size, written in self.bindings)
         return f"""
 namespace {kernel.name}_module {{
@@ -129,7 +126,14 @@ emulator::Kernel {kernel.name} = {{
 
 
 def build_library(modules, path):
-    source = path.with_suffix(".cpp")
-    source.write_text("#include <metal_stdlib>\n" + "".join(m.with_entry() for m in modules))
-    result = subprocess.run([*CLANG, source, "-o", path], capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr[:4000]
+    """The compiler sees no absolute path, so ccache knows the same kernels in any folder."""
+    source = "#include <metal_stdlib>\n" + "".join(module.with_entry() for module in modules)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "kernels.cpp").write_text(source)
+        Path(folder, "include").symlink_to(Path(__file__).parent / "emulator/include")
+        for command in (
+            ["ccache", *CLANG, "-isystem", "include", "-c", "kernels.cpp"],
+            ["ld.lld", "-shared", "kernels.o", "-o", path],
+        ):
+            result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+            assert result.returncode == 0, result.stderr[:4000]

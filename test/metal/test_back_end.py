@@ -79,7 +79,8 @@ def test_a_variant_needs_its_family(tmp_path):
 
 def test_timing(network):
     program, library = network
-    report = json.loads(nnc_on_metal("bench", program, "-json", kernels=library).stdout)
+    result = nnc_on_metal("bench", program, "-runs", 3, "-json", kernels=library)
+    report = json.loads(result.stdout)
     assert report["device_us"] > 0
     assert len(report["dispatches"]) > 1
 

@@ -88,21 +88,6 @@ def test_a_barrier_orders_threadgroup_memory(probe):
 
 @needs_emulator
 @pytest.mark.parametrize(
-    ("call", "expected"),
-    [
-        ("simd_sum(x[index])", np.repeat([X[:32].sum(), X[32:].sum()], 32)),
-        ("simd_max(x[index]) - simd_min(x[index])", np.full(64, 31)),
-        ("simd_broadcast(x[index], 2)", np.repeat([3, 35], 32)),
-        ("simd_shuffle_xor(x[index], 5)", X[np.arange(64) ^ 5]),
-        ("simd_shuffle_down(x[index], 1)", X + (np.arange(64) % 32 != 31)),
-    ],
-)
-def test_simd_groups(probe, call, expected):
-    assert np.array_equal(probe("value + first(shared)", call), expected)
-
-
-@needs_emulator
-@pytest.mark.parametrize(
     ("old", "new", "report"),
     [
         ("x[index % 64]", "x[index % 64 + 193]", "heap-buffer-overflow"),

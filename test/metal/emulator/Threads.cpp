@@ -1,5 +1,5 @@
 // Runs a dispatch's threads one at a time. Those of a kernel that synchronises are fibers, and each
-// runs until its next barrier or SIMD-group function.
+// runs until its next barrier.
 #include "test/metal/emulator/Objects.h"
 
 #include <algorithm>
@@ -12,7 +12,7 @@
 namespace emulator {
 namespace {
 
-enum class Stop { Exchange, Barrier, End };
+enum class Stop { Barrier, End };
 
 struct Fiber {
   static constexpr size_t stackBytes = 512 << 10;
@@ -58,24 +58,6 @@ void *memory(int line, unsigned long bytes) {
   return entry->second.data();
 }
 
-void exchange(unsigned lane, unsigned word, unsigned (&words)[simdWidth]) {
-  static unsigned given[simdWidth];
-  given[lane] = word;
-  stopAt(Stop::Exchange);
-  std::ranges::copy(given, words);
-  stopAt(Stop::Exchange);
-}
-
-/// Resumes `count` threads or SIMD-groups, which must all stop for the same reason.
-template <class Resume>
-Stop together(unsigned count, bool backwards, Resume resume) {
-  Stop first = resume(backwards ? count - 1 : 0);
-  for (unsigned turn = 1; turn < count; ++turn)
-    expect(resume(backwards ? count - 1 - turn : turn) == first,
-           "only some threads reach a barrier or a SIMD-group function");
-  return first;
-}
-
 void runOnFibers(Thread thread, bool backwards) {
   while (fibers.size() < kernel->threads) {
     Fiber &fiber = fibers.emplace_back();
@@ -87,20 +69,15 @@ void runOnFibers(Thread thread, bool backwards) {
   for (thread.index = 0; thread.index < kernel->threads; ++thread.index)
     fibers[thread.index].thread = thread;
 
-  auto resumeSimdGroup = [&](unsigned group) {
-    unsigned first = group * simdWidth;
-    Stop stop;
-    do
-      stop = together(std::min(simdWidth, kernel->threads - first), backwards, [&](unsigned lane) {
-        running = &fibers[first + lane];
-        switchContext(&scheduler, &running->context);
-        return running->stop;
-      });
-    while (stop == Stop::Exchange);
-    return stop;
+  auto resume = [&](unsigned turn) {
+    running = &fibers[backwards ? kernel->threads - 1 - turn : turn];
+    switchContext(&scheduler, &running->context);
+    return running->stop;
   };
-  while (together((kernel->threads + simdWidth - 1) / simdWidth, backwards, resumeSimdGroup) !=
-         Stop::End) {
+  for (Stop stop = Stop::Barrier; stop != Stop::End;) {
+    stop = resume(0);
+    for (unsigned turn = 1; turn < kernel->threads; ++turn)
+      expect(resume(turn) == stop, "only some threads reach a barrier");
   }
 }
 
@@ -109,7 +86,7 @@ void runOnFibers(Thread thread, bool backwards) {
 void execute(const Kernel &toRun, MTLSize groups, void *const *buffers) {
   kernel = &toRun;
   threadgroupMemory.clear();
-  Thread thread = {buffers, 0, {}, memory, [] { stopAt(Stop::Barrier); }, exchange};
+  Thread thread = {buffers, 0, {}, memory, [] { stopAt(Stop::Barrier); }};
   auto &[x, y, z] = thread.group;
   for (z = 0; z < groups.depth; ++z)
     for (y = 0; y < groups.height; ++y)

@@ -3,16 +3,12 @@
 
 namespace emulator {
 
-constexpr unsigned simdWidth = 32;
-
 struct Thread {
   void *const *buffers;
   unsigned index, group[3];
   /// The threadgroup's memory for the declaration on this line.
   void *(*memory)(int line, unsigned long bytes);
   void (*barrier)();
-  /// Each thread of the SIMD-group gives a word, and gets those of all.
-  void (*exchange)(unsigned lane, unsigned word, unsigned (&words)[simdWidth]);
 };
 
 /// The range that the program binds. Metal itself knows only where it starts.
