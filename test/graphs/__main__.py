@@ -12,7 +12,7 @@ from pathlib import Path
 from backends import HostEvaluator
 
 from .settings import rotation
-from .trial import BATCH, batches, try_batch
+from .trial import BATCH, batches, span, try_batch
 
 # Each worker has its own.
 EVALUATOR = HostEvaluator()
@@ -21,11 +21,6 @@ EVALUATOR = HostEvaluator()
 def work(profiles, options, seeds):
     validate = options.validate and seeds.start // BATCH % options.validate == 0
     return try_batch(seeds, profiles, EVALUATOR, options.failures.resolve(), validate)
-
-
-def span(text):
-    first, end = map(int, text.split(":"))
-    return range(first, end)
 
 
 def main():

@@ -8,19 +8,16 @@ import pytest
 
 from graphs.builder import Builder
 from graphs.settings import Settings, rotation
-from graphs.trial import Trial, batches, try_batch
+from graphs.trial import BATCH, Trial, batches, span, try_batch
 
-SEEDS = range(*map(int, os.environ.get("NNC_TEST_GRAPHS", "0:280").split(":")))
-
-
-@pytest.fixture(scope="session")
-def profiles():
-    return rotation()[1]
+PROFILES = rotation()[1]
+# By default, each profile gets one batch.
+SEEDS = span(os.environ.get("NNC_TEST_GRAPHS", f"0:{BATCH * len(PROFILES)}"))
 
 
 @pytest.mark.parametrize("seeds", batches(SEEDS), ids=lambda seeds: f"{seeds.start}:{seeds.stop}")
-def test_graphs(seeds, profiles, run_on_host, tmp_path):
-    outcome = try_batch(seeds, profiles, run_on_host, tmp_path, validate=True)
+def test_graphs(seeds, run_on_host, tmp_path):
+    outcome = try_batch(seeds, PROFILES, run_on_host, tmp_path, validate=True)
     if outcome.faults:
         pytest.fail("\n\n".join(outcome.faults), pytrace=False)
 

@@ -96,6 +96,12 @@ class Trial:
         return f"{fault}\n{lines}\ncd {shlex.quote(str(folder))} && {shlex.join(command)}"
 
 
+def span(text):
+    """The seeds of FIRST:END."""
+    first, end = map(int, text.split(":"))
+    return range(first, end)
+
+
 def batches(seeds):
     """A seed is in the same batch, and so has the same settings, whatever range it is part of."""
     starts = range(seeds.start // BATCH * BATCH, seeds.stop, BATCH)
