@@ -20,7 +20,10 @@ def trained(name):
     with (folder / f"{name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not file.exists():
-            command = [ROOT / "scripts/env", "--torch", "python", script, name, file]
+            with_torch = [ROOT / "scripts/env", "--torch"]
+            if subprocess.run([*with_torch, "true"]).returncode:
+                pytest.skip("`scripts/env --torch` could not install PyTorch")
+            command = [*with_torch, "python", script, name, file]
             result = subprocess.run(command, capture_output=True, text=True)
             if result.returncode == os.EX_TEMPFAIL:
                 pytest.skip(result.stdout.strip())
