@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .matching import Array, relative_error, tolerance
+from .matching import TOLERANCES, Array, relative_error
 
 Record = dict[str, Any]
 
@@ -85,7 +85,7 @@ class Job:
             for actual, expected in zip(outputs, self.expected().values(), strict=True)
         )
         return {
-            "status": "ok" if error <= tolerance(self.precision) else "wrong",
+            "status": "ok" if error <= TOLERANCES[self.precision] else "wrong",
             "error": error if np.isfinite(error) else None,
         }
 

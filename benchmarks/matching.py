@@ -26,19 +26,12 @@ def relative_error(actual: Array, expected: Array) -> float:
     return float(np.sqrt(np.mean((actual - expected) ** 2)) / scale)
 
 
-def tolerance(precision: str, rounding_cost: float = 0.0) -> float:
-    """`rounding_cost` is the error of merely rounding weights and activations to fp16."""
-    return max(TOLERANCES[precision], 2 * rounding_cost if precision == "fp16" else 0.0)
-
-
-def mismatch(
-    actual: Array, expected: Array, precision: str, rounding_cost: float = 0.0
-) -> str | None:
+def mismatch(actual: Array, expected: Array, precision: str) -> str | None:
     """Why `actual` does not match `expected`, or None if it does."""
     if actual.shape != expected.shape:
         return f"the shape is {actual.shape}, not {expected.shape}"
     if expected.dtype.kind in "biu":
         wrong = np.count_nonzero(actual != expected)
         return f"{wrong} of {expected.size} values differ" if wrong else None
-    error, limit = relative_error(actual, expected), tolerance(precision, rounding_cost)
+    error, limit = relative_error(actual, expected), TOLERANCES[precision]
     return None if error <= limit else f"the error is {error:.3g}, above {limit:.3g}"

@@ -151,7 +151,7 @@ def reference(model, inputs):
     return dict(zip(names, session.run(names, inputs), strict=True))
 
 
-def assert_matches(actual, expected, precision="fp32", rounding_cost=0.0):
+def assert_matches(actual, expected, precision="fp32"):
     """Compares two arrays, or two dicts of arrays, by the measure of benchmarks/matching.py."""
     if not isinstance(expected, dict):
         actual, expected = {"output": actual}, {"output": expected}
@@ -159,7 +159,7 @@ def assert_matches(actual, expected, precision="fp32", rounding_cost=0.0):
     for name, value in expected.items():
         value = np.asarray(value)
         assert actual[name].dtype == value.dtype, f"{name}: {actual[name].dtype}, not {value.dtype}"
-        reason = mismatch(actual[name], value, precision, rounding_cost)
+        reason = mismatch(actual[name], value, precision)
         assert reason is None, f"{name}: {reason}"
 
 

@@ -63,7 +63,7 @@ class Module:
 def check_requirements(program, folder):
     """Returns the report of `nnc inspect` and the modules."""
     report = nnc_json("inspect", program, "-extract", folder)
-    modules = {int(path.name.split("-")[0].strip("_")): Module(path) for path in folder.iterdir()}
+    modules = {int(path.name.split("-")[0]): Module(path) for path in folder.iterdir()}
     needs = report["needs"]
     for dispatch in report["dispatches"]:
         module, bindings = modules[dispatch["module"]], dispatch["bindings"]

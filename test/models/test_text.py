@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks.matching import relative_error, tolerance
+from benchmarks.matching import TOLERANCES, relative_error
 from harness import check_model, compile_model, reference, run_program
 from models.trained import trained
 
@@ -33,7 +33,7 @@ def test_quantized_minilm(tmp_path):
         (plain,) = reference(trained("minilm"), inputs).values()
         errors.append(relative_error(ours, theirs))
         assert errors[-1] < 0.5 * relative_error(plain, theirs)
-    assert np.median(errors) <= tolerance("fp32")
+    assert np.median(errors) <= TOLERANCES["fp32"]
 
 
 def padded(*tokens):
