@@ -88,6 +88,7 @@ def main() -> None:
         times = np.array([np.median(timings[key]) for key in candidates])
         layers = np.unique([key[0] for key in candidates], return_inverse=True)[1]
         if len(times) < 2 * len(names):
+            print(f"{family}: unchanged, as it has {len(times)} timings and needs {2 * len(names)}")
             continue
         fitted = fit(terms, times, layers)
         error = np.median(np.abs(terms @ fitted / times - 1))

@@ -33,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     add("patterns", nargs="*", metavar="REGEX", help="keeps the cases whose names hold one")
     add("--device", default="desktop", metavar="PROFILE", help="default: desktop")
     add("--flags", default="", help="more for nnc compile, as in --flags='-force conv.precise'")
-    add("--scale", type=float, default=1, help="of the large cases; 0.01 suits a software driver")
+    add("--scale", type=float, default=1, help="of the large cases; 0.004 suits lavapipe")
     add("--bandwidth", type=float, metavar="GB/S", help="default: that of CUDA's copy, or nnc's")
     add("--tflops", type=float, nargs=2, metavar=("FP32", "FP16"), help="default: an H200's")
     add("--batch", type=int, default=80, help="cases in memory at once, at about 300 MB each")
