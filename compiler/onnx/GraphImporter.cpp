@@ -49,7 +49,7 @@ int64_t Frame::opsetOf(StringRef domain) const {
 }
 
 GraphImporter::GraphImporter(const ModelFile &model, RewriterBase &rewriter)
-    : rewriter(rewriter), model(model) {
+    : model(model), rewriter(rewriter) {
   rewriter.setListener(this);
   for (const onnx::FunctionProto &function : model.proto.functions())
     functions[qualifiedName(function.domain(), function.name()) + ":" + function.overload()] =

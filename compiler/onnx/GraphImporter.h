@@ -58,6 +58,7 @@ public:
   /// Emits one error for each operator that was met and has no lowering.
   void reportUnsupported();
 
+  const ModelFile &model;
   mlir::RewriterBase &rewriter;
   /// Values that were found to depend on an input, which spares a second search.
   llvm::DenseSet<Value> runTimeValues;
@@ -75,7 +76,6 @@ private:
   bool checkSupport(const onnx::NodeProto &proto, const Frame &frame);
   void checkSupportInside(const onnx::NodeProto &proto, const Frame &frame);
 
-  const ModelFile &model;
   llvm::StringMap<const onnx::FunctionProto *> functions;
   llvm::DenseMap<const onnx::TensorProto *, Value> constants;
   /// By operator, its nodes and their names.

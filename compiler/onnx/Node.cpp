@@ -103,6 +103,7 @@ void Node::failAsUnknown(Value value, const Twine &what) {
 }
 
 int64_t Node::opset() const { return scope.frame.opsetOf(proto.domain()); }
+StringRef Node::producer() const { return importer.model.proto.producer_name(); }
 int64_t Node::numOutputs() const { return proto.output_size(); }
 
 bool Node::wants(int64_t output) const {

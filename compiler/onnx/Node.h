@@ -63,6 +63,8 @@ public:
 
   /// The version of the operator set that the node belongs to.
   int64_t opset() const;
+  /// The tool that wrote the model, such as "pytorch".
+  StringRef producer() const;
   int64_t numOutputs() const;
   bool wants(int64_t output) const;
 

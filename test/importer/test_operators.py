@@ -66,6 +66,31 @@ def test_resize_up_and_down(run, mode, mapping):
     check(run, node, {"x": noise(2, 3, 6, 11)}, sizes=[2, 3, 14, 4])
 
 
+@pytest.mark.parametrize("scale", [1.7, 1.1, 0.3])
+def test_nearest_takes_a_scale_as_it_was_meant(run, scale):
+    node = 'y = Resize<coordinate_transformation_mode="asymmetric", nearest_mode="floor">(x, , s)'
+    inputs = {"x": np.arange(33, dtype=np.float32)}
+    y = run(model_of(node, inputs, s=np.float32([scale])), inputs)["y"]
+    assert y.tolist() == [10 * i // round(10 * scale) for i in range(int(33 * scale))]
+
+
+@pytest.mark.parametrize(
+    ("producer", "mapping", "scale", "expected"),
+    [
+        ("pytorch", "align_corners", 0.6, [0, 3]),
+        ("other", "align_corners", 0.6, [0, 3 / 1.4]),
+        ("pytorch", "asymmetric", 1.2, [0, 1, 2, 3]),
+        ("other", "asymmetric", 1.2, [0, 1 / 1.2, 2 / 1.2, 3 / 1.2]),
+    ],
+)
+def test_resize_to_a_fractional_size(run, producer, mapping, scale, expected):
+    node = f'y = Resize<mode="linear", coordinate_transformation_mode="{mapping}">(x, , scales)'
+    inputs = {"x": np.float32([0, 1, 2, 3])}
+    model = model_of(node, inputs, scales=np.float32([scale]))
+    model.producer_name = producer
+    assert_matches(run(model, inputs)["y"], np.float32(expected))
+
+
 @pytest.mark.parametrize(
     ("opset", "mapping"),
     [(11, "tf_half_pixel_for_nn"), (19, "half_pixel"), (19, "asymmetric")],

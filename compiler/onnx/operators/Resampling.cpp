@@ -167,9 +167,11 @@ Operators resamplingOperators() {
   return {
       {"GridSample", [](Node &n) { return GridSampler(n).result; }, "one to three spatial axes"},
       {"Resize", resize,
-       "with `align_corners`, a scale that gives a fractional size places samples by that size, as "
-       "in ONNX's tests; ONNX Runtime and PyTorch round it down first, so export such a node with "
-       "`sizes`"},
+       "a scale that gives a fractional size acts as in ONNX's tests, except in a model that "
+       "PyTorch "
+       "wrote: there `align_corners` aligns the result's corners, and nearest or linear resizing "
+       "to "
+       "the same shape copies"},
       {"RoiAlign", roiAlign},
       {"Upsample", resize},
   };

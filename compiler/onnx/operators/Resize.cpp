@@ -51,6 +51,10 @@ public:
     else
       takeScales(node.hasAttribute("scales") ? node.getFloats("scales")
                                              : node.knownFloats(legacy ? 1 : 2));
+    // Where no size changes, PyTorch copies, whatever the scales are.
+    if (node.producer() == "pytorch" && mode != "cubic" && !crops() &&
+        llvm::all_of(axes, [](const Axis &axis) { return axis.output == axis.input; }))
+      return x;
     std::vector<Axis> changed;
     for (auto [entry, axis] : llvm::enumerate(axes)) {
       node.checkComputable(axis.output);
@@ -68,14 +72,17 @@ private:
 
   void takeScales(ArrayRef<double> scales) {
     node.require(scales.size() == axes.size(), "Resize needs one scale or size for each axis");
+    // ONNX aligns the corners of the fractional size, and leaves it to exporters to adjust the
+    // scale. PyTorch aligns those of the result, and exports its scale as it is.
+    bool alignsWholeSize = mapping == "align_corners" && node.producer() == "pytorch";
     for (auto [axis, scale] : llvm::zip_equal(axes, scales)) {
       // In float, as exporters mean it: ten times 0.7f is seven.
       float size = static_cast<float>(axis.input) * static_cast<float>(scale);
       node.require(scale > 0 && size < 0x1p31, "a scale is out of range");
       axis.output = static_cast<int64_t>(size);
-      bool exact = size == std::floor(size) && size > 0;
-      axis.resized = exact ? size : scale;
-      axis.original = exact ? static_cast<double>(axis.input) : 1;
+      bool isWhole = axis.output > 0 && (size == std::floor(size) || alignsWholeSize);
+      axis.resized = isWhole ? static_cast<double>(axis.output) : scale;
+      axis.original = isWhole ? static_cast<double>(axis.input) : 1;
     }
   }
 
@@ -102,13 +109,21 @@ private:
   double sourceOf(const Axis &axis, double i) const {
     auto input = static_cast<double>(axis.input);
     double target = input * axis.resized / axis.original;
+    // A scale is only as exact as a float: 17 / 1.7f is meant to be 10, and must not round down
+    // to 9.
+    auto unscaled = [&](double place) {
+      place = place * axis.original / axis.resized;
+      return mode == "nearest" && axis.resized != std::floor(axis.resized)
+                 ? static_cast<float>(place)
+                 : place;
+    };
     if (mapping == "asymmetric")
-      return i * axis.original / axis.resized;
+      return unscaled(i);
     if (mapping == "align_corners" || mapping == "tf_crop_and_resize")
       return axis.output > 1 ? i * (input - 1) / (target - 1) : 0;
     if (mapping == "pytorch_half_pixel" && axis.output == 1)
       return 0;
-    double centre = (i + 0.5) * axis.original / axis.resized;
+    double centre = unscaled(i + 0.5);
     if (mapping == "half_pixel_symmetric")
       centre += input / 2 * (1 - static_cast<double>(axis.output) / target);
     return mapping == "tf_half_pixel_for_nn" ? centre : centre - 0.5;
