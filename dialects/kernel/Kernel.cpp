@@ -53,7 +53,7 @@ LogicalResult JoinOp::verify() {
   if (llvm::all_of(getInputs(), [](Value input) { return shapeOf(input).size() == 1; })) {
     int64_t elements = 0;
     for (Value input : getInputs())
-      elements += tensorType(input).getNumElements();
+      elements += sizeOf(input);
     if (elements != type.getNumElements())
       return emitOpError("needs inputs whose elements add up to its result's");
     return success();

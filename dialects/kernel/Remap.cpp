@@ -14,9 +14,8 @@ Indices broadcastIndices(ArrayRef<Index> indices, ArrayRef<int64_t> shape) {
 }
 
 Value largestOperand(Operation *op) {
-  return *llvm::max_element(op->getOperands(), [](Value a, Value b) {
-    return tensorType(a).getNumElements() < tensorType(b).getNumElements();
-  });
+  return *llvm::max_element(op->getOperands(),
+                            [](Value a, Value b) { return sizeOf(a) < sizeOf(b); });
 }
 
 bool isView(Operation *op) {

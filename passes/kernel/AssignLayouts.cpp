@@ -132,7 +132,7 @@ private:
             return blockedAlong(type, 1);
     for (Value input : group.getInputs())
       if (auto axis = Layout(tensorType(input)).blockedAxis())
-        if (tensorType(input).getRank() == type.getRank())
+        if (rankOf(input) == type.getRank())
           return blockedAlong(type, *axis);
     return type;
   }

@@ -20,8 +20,8 @@ struct Projection {
 
 std::optional<Projection> matchProjection(graph::MatMulOp product) {
   Value weights = product.getRhs();
-  if (!weights.getDefiningOp<graph::ConstantOp>() || !weights.hasOneUse() ||
-      tensorType(weights).getRank() != 2 || !isa<Float16Type, Float32Type>(elementTypeOf(weights)))
+  if (!weights.getDefiningOp<graph::ConstantOp>() || !weights.hasOneUse() || rankOf(weights) != 2 ||
+      !isa<Float16Type, Float32Type>(elementTypeOf(weights)))
     return std::nullopt;
   int64_t outputs = shapeOf(product).back();
   Projection projection{product, product, std::vector<double>(outputs)};
@@ -68,7 +68,7 @@ LogicalResult merge(RewriterBase &base, MutableArrayRef<Projection> siblings) {
   Value whole = builder.map({product, builder.floats(bias, std::ssize(bias), base.getF32Type())},
                             elementTypeOf(siblings.front().result), std::plus());
 
-  int64_t start = 0, axis = tensorType(whole).getRank() - 1;
+  int64_t start = 0, axis = rankOf(whole) - 1;
   for (Projection &sibling : siblings) {
     base.replaceAllUsesWith(sibling.result,
                             builder.sliceAxis(whole, axis, start, std::ssize(sibling.bias)));

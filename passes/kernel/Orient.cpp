@@ -129,7 +129,7 @@ LogicalResult orient(func::FuncOp function, Selector &) {
     } else if (auto reduce = dyn_cast<graph::ReduceOp>(op)) {
       orientRows(op, reduce.getAxes());
     } else if (ChannelWindow::of(op)) {
-      setVectorAxis(op, tensorType(op->getOperand(0)).getRank() - 1);
+      setVectorAxis(op, rankOf(op->getOperand(0)) - 1);
     }
   }
   return success();

@@ -13,7 +13,7 @@ namespace {
 void splitReduction(RewriterBase &rewriter, graph::ReduceOp op, const Profile &profile) {
   constexpr int64_t kLongRow = 1 << 15, kRun = 1 << 11;
   Shape shape(shapeOf(op.getInput()));
-  int64_t rows = tensorType(op).getNumElements();
+  int64_t rows = sizeOf(op);
   int64_t length = ShapedType::getNumElements(shape) / rows;
   if (length < kLongRow || rows >= 16 * profile.computeUnits)
     return;

@@ -54,8 +54,8 @@ LogicalResult splitSums(func::FuncOp function, Selector &selector) {
 
     rewriter.setInsertionPoint(op);
     graph::Builder builder(rewriter, op.getLoc());
-    int64_t rhsAxis = tensorType(op.getRhs()).getRank() - (op.getTransposeRhs() ? 1 : 2);
-    Value lhs = inParts(builder, op.getLhs(), tensorType(op.getLhs()).getRank() - 1, parts, length);
+    int64_t rhsAxis = rankOf(op.getRhs()) - (op.getTransposeRhs() ? 1 : 2);
+    Value lhs = inParts(builder, op.getLhs(), rankOf(op.getLhs()) - 1, parts, length);
     Value rhs = inParts(builder, op.getRhs(), rhsAxis, parts, length);
     Value products = productLike(builder, op, lhs, rhs, op.getTransposeRhs());
     if (!products)

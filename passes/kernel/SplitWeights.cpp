@@ -14,12 +14,12 @@ struct AxisPair {
 };
 
 std::optional<AxisPair> separableAxis(OpOperand &use) {
-  int64_t rank = tensorType(use.get()).getRank();
+  int64_t rank = rankOf(use.get());
   if (auto conv = dyn_cast<graph::ConvOp>(use.getOwner()))
     if (use.getOperandNumber() == 1 && conv.getGroups() == 1)
       return AxisPair{0, 1};
   if (auto matmul = dyn_cast<graph::MatMulOp>(use.getOwner())) {
-    int64_t last = tensorType(matmul).getRank() - 1;
+    int64_t last = rankOf(matmul) - 1;
     if (use.getOperandNumber() == 0)
       return AxisPair{rank - 2, last - 1};
     return AxisPair{rank - (matmul.getTransposeRhs() ? 2 : 1), last};

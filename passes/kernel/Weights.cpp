@@ -27,7 +27,7 @@ HostTensor toWinograd(const HostTensor &filters, WinogradWeightsOp op) {
   auto rows = winogradRows(op.getTile());
   auto side = static_cast<int64_t>(rows.size());
   int64_t outputs = filters.getShape()[0], inputs = filters.getShape()[1];
-  int64_t pointStride = tensorType(op).getNumElements() / (side * side);
+  int64_t pointStride = sizeOf(op) / (side * side);
   HostTensor result(tensorType(op));
   llvm::parallelFor(0, outputs, [&](size_t output) {
     auto o = static_cast<int64_t>(output);

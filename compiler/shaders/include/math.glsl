@@ -13,12 +13,8 @@
 #define op_absf abs
 #define op_ceil ceil
 #define op_floor floor
-#define op_trunc trunc
 #define op_roundeven roundEven
 #define op_exp exp
-#define op_fma fma
-#define op_maxnumf max
-#define op_minnumf min
 // Drivers turn a comparison and a choice into their own max, which drops NaN. So NaN is tested for.
 #define op_maximumf(a, b) (isnan(a) || isnan(b) ? NAN : max(a, b))
 #define op_minimumf(a, b) (isnan(a) || isnan(b) ? NAN : min(a, b))

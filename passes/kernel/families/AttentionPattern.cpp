@@ -13,8 +13,7 @@ constexpr int kLongestChain = 10;
 
 /// Whether `a` and `b` are the same rows, however their leading axes are divided.
 bool haveSameRows(Value a, Value b) {
-  return shapeOf(a).take_back(2) == shapeOf(b).take_back(2) &&
-         tensorType(a).getNumElements() == tensorType(b).getNumElements();
+  return shapeOf(a).take_back(2) == shapeOf(b).take_back(2) && sizeOf(a) == sizeOf(b);
 }
 
 /// The product from which a plain chain of elementwise ops and reshapes leads to `value`.
@@ -54,8 +53,7 @@ std::optional<Attention> Attention::endingAt(Operation *op) {
   }
   graph::NormalizeOp softmax = attention.softmax = weights.as<graph::NormalizeOp>();
   if (!softmax || softmax.getKind() != graph::Normalization::Softmax ||
-      softmax.getAxes() != ArrayRef(tensorType(softmax).getRank() - 1) ||
-      !haveSameRows(softmax, lhs) ||
+      softmax.getAxes() != ArrayRef(rankOf(softmax) - 1) || !haveSameRows(softmax, lhs) ||
       ShapedType::getNumElements(shapeOf(lhs).drop_back()) !=
           ShapedType::getNumElements(shapeOf(attention.mix).drop_back()))
     return std::nullopt;

@@ -98,9 +98,7 @@ double Problem::flops() const {
 }
 
 double Problem::bytes() const {
-  auto bytesOf = [](Value tensor) {
-    return real(tensorType(tensor).getNumElements()) * bytesPerElement(tensor);
-  };
+  auto bytesOf = [](Value tensor) { return real(sizeOf(tensor)) * bytesPerElement(tensor); };
   if (stages.empty())
     return 2 * bytesOf(result);
   double total = bytesOf(stages.front()->getOperand(0)) + bytesOf(stages.back()->getResult(0));

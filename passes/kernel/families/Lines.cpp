@@ -16,8 +16,7 @@ class LinesPlanner : public Planner {
 public:
   LinesPlanner(StringRef shader, Operation *op, uint64_t axis, const Profile &profile)
       : shader(shader), op(op), input(op->getOperand(0)), element(elementTypeOf(input)), axis(axis),
-        length(shapeOf(input)[axis]), items(ceilDiv(length, 4)),
-        lines(tensorType(input).getNumElements() / length),
+        length(shapeOf(input)[axis]), items(ceilDiv(length, 4)), lines(sizeOf(input) / length),
         inner(ShapedType::getNumElements(shapeOf(input).drop_front(axis + 1))), profile(profile) {}
 
   /// The rule takes the largest team that fits, up to the one that the kernel wishes for.

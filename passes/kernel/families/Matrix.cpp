@@ -200,8 +200,7 @@ bool canLead(graph::NormalizeOp head, const Contraction &conv, const Units &unit
   auto movesElements = [](Operation *op) { return isView(op) && !isa<graph::ReshapeOp>(op); };
   return conv.isMatMul() && conv.groups == 1 && conv.inputs % units.piece == 0 &&
          llvm::is_contained({Standard, Rms}, head.getKind()) &&
-         head.getAxes() == ArrayRef(tensorType(head).getRank() - 1) &&
-         shapeOf(head).back() == conv.inputs &&
+         head.getAxes() == ArrayRef(rankOf(head) - 1) && shapeOf(head).back() == conv.inputs &&
          llvm::none_of(opsBetween(head, conv.input()), movesElements);
 }
 

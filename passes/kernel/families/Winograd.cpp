@@ -21,7 +21,7 @@ public:
   Work work(const Choice &choice) const override {
     int64_t threads = choice["threads"];
     double bytes = real(threads * points * 32);
-    return {.workgroups = ceilDiv(tensorType(domain).getNumElements() / points / 4, threads),
+    return {.workgroups = ceilDiv(sizeOf(domain) / points / 4, threads),
             .threads = threads,
             .fetchedBytes = bytes,
             .localBytes = 2 * bytes,

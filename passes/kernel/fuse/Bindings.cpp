@@ -7,8 +7,7 @@ using namespace mlir;
 namespace nnc::kernel {
 
 bool isLiteral(Operation *op) {
-  return isa_and_nonnull<graph::ConstantOp>(op) &&
-         tensorType(op->getResult(0)).getNumElements() == 1;
+  return isa_and_nonnull<graph::ConstantOp>(op) && sizeOf(op->getResult(0)) == 1;
 }
 
 bool needsOwnBinding(Type constant, const Profile &profile) {

@@ -16,8 +16,6 @@ namespace {
 /// The instructions for each element that a kernel may repeat from other kernels.
 constexpr double kMostRepeated = 8;
 
-double sizeOf(Value tensor) { return real(tensorType(tensor).getNumElements()); }
-
 /// Work on constants that was not folded, as its result is larger. It is never stored.
 bool isDequantizing(Operation *op) {
   return isa<graph::ElementwiseOp>(op) && llvm::all_of(op->getOperands(), isConstant);
@@ -73,14 +71,14 @@ private:
       return count;
     // A tile shares each load among its rows or columns.
     double tile = user->hasAttr(graph::kHalfAttribute) && profile.matrix ? 64 : 16;
-    return std::max(2 * sizeOf(use.get()), Problem{{user}}.flops() / 2 / tile);
+    return std::max(2 * real(sizeOf(use.get())), Problem{{user}}.flops() / 2 / tile);
   }
 
   /// Whether to compute `count` elements of `op` inside a kernel, rather than in one of its own.
   bool isWorthInlining(Operation *op, double count) const {
     if (isView(op) || isDequantizing(op))
       return true;
-    double size = sizeOf(op->getResult(0));
+    double size = real(sizeOf(op->getResult(0)));
     return arithmeticMicroseconds(2 * (count - size) * instructionsOf(op), profile) <
            profile.dispatchMicroseconds +
                memoryMicroseconds(2 * size * bytesPerElement(op->getResult(0)), profile);
@@ -106,7 +104,7 @@ private:
       }
     };
     for (Operation *op : ops)
-      demandOperands({op, sizeOf(op->getResult(0))});
+      demandOperands({op, real(sizeOf(op->getResult(0)))});
 
     double repeatsLeft = kMostRepeated;
     while (!waiting.empty()) {

@@ -16,7 +16,7 @@ constexpr int64_t kMostChoices = 4;
 struct Joiner {
   /// Whether a binding can start right after `part`.
   bool endsAligned(Value part) const {
-    return tensorType(part).getNumElements() * storageBits(elementTypeOf(part)) %
+    return sizeOf(part) * storageBits(elementTypeOf(part)) %
                (8 * std::max(profile.offsetAlignment, kVectorBytes)) ==
            0;
   }
@@ -54,7 +54,7 @@ struct Joiner {
                      [&](Value part) { return elementTypeOf(part) != type.getElementType(); }))
       return false;
     auto parts = llvm::map_to_vector(concat.getInputs(), [&](Value part) -> Value {
-      int64_t size = tensorType(part).getNumElements();
+      int64_t size = sizeOf(part);
       return rewriter.create<graph::ReshapeOp>(concat.getLoc(), type.clone(size), part, size);
     });
     rewriter.replaceOpWithNewOp<JoinOp>(concat, type, parts);
