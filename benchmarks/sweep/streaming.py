@@ -161,6 +161,9 @@ def resampling(n: Scaled) -> Iterator[Case]:
     yield Case("resize.antialiased", resize((n(16), 3, 1080, 960), 0.25, "linear", 1))
     grid = Input((n(32), 128, 128, 2), factor=0.4)
     yield Case("grid_sample.large", Op("GridSample", x(*large(n)), grid))
+    across, down = np.meshgrid(*[np.linspace(-1, 1, 128, dtype=np.float32)] * 2)
+    turned = np.stack([across + down / 8, down - across / 8], axis=-1)
+    yield Case("grid_sample.turned", Op("GridSample", x(*large(n)), np.stack([turned] * n(32))))
 
 
 def indexing(n: Scaled) -> Iterator[Case]:

@@ -19,10 +19,6 @@ using Finish = function_ref<llvm::Error(Lowering &, kernel::Selector &)>;
 /// Below this, a model is bound by its dispatches on any GPU, and a second variant gains nothing.
 constexpr double kDesktopFlops = 1e8;
 
-/// Some desktop drivers offer only this much shared memory. Where the default `desktop` variant
-/// uses more, another follows it, so that those GPUs keep their matrix units.
-constexpr int64_t kSmallSharedBytes = 32768;
-
 Profile builtin(StringRef name) { return llvm::cantFail(loadProfile(name)); }
 
 bool hasProfile(ArrayRef<Profile> profiles, StringRef name) {
@@ -138,13 +134,12 @@ llvm::Error forEachVariant(const CompileOptions &options, StringRef lastGraphPha
       }
       if (error)
         return error;
-      if (options.profiles.empty() && profile.name == "desktop" &&
-          selector.mostSharedBytes > kSmallSharedBytes) {
-        Profile &smaller =
-            *profiles.insert(std::next(profiles.begin(), static_cast<int>(next) + 1), profile);
-        smaller.name = "desktop-32k";
-        smaller.sharedMemoryBytes = kSmallSharedBytes;
-      }
+      // Some desktop drivers offer less shared memory, and should still keep their matrix units.
+      if (Profile smaller = builtin("desktop-32k");
+          options.profiles.empty() && profile.name == "desktop" &&
+          selector.mostSharedBytes > smaller.sharedMemoryBytes &&
+          !hasProfile(profiles, smaller.name))
+        profiles.insert(std::next(profiles.begin(), static_cast<int>(next) + 1), smaller);
     }
   }
   return llvm::Error::success();

@@ -11,17 +11,12 @@ namespace {
 
 using graph::mainOf;
 
-std::string nameOf(BlockArgument input) {
-  auto main = cast<func::FuncOp>(input.getOwner()->getParentOp());
-  return main.getArgAttrOfType<StringAttr>(input.getArgNumber(), graph::kNameAttribute).str();
-}
-
 /// `options` has the shapes of all the model's inputs. Makes each that is tiled one step larger.
 void grow(ImportOptions &options, func::FuncOp main, const pictures::Tiling &tiling,
           ArrayRef<PictureOptions> all) {
   const auto original = options.shapes;
   for (auto [input, tileAxes] : llvm::zip(main.getArguments(), tiling)) {
-    std::string name = nameOf(input);
+    std::string name = graph::inputName(input).str();
     std::vector<format::TileAxis> axes = tileAxes;
     const PictureOptions *picture = llvm::find_if(all, [&](const PictureOptions &each) {
       return each.name == name && original.contains(each.tensor);
@@ -53,7 +48,7 @@ OwningOpRef<ModuleOp> Interface::import(const OnnxModel &model, MLIRContext &con
   func::FuncOp main = mainOf(*module);
   ImportOptions forLarger = import;
   for (BlockArgument input : main.getArguments())
-    forLarger.shapes[nameOf(input)] = shapeOf(input);
+    forLarger.shapes[graph::inputName(input).str()] = shapeOf(input);
 
   if (failed(pictures::addPictures(main, options.pictures)))
     return nullptr;

@@ -34,8 +34,8 @@ Profile builtinProfileFor(const Device &device) {
     if (profile.vendor != 0 && canRun(profile))
       return profile;
   auto names = offered.target == format::Target::Metal
-                   ? std::array{"apple-m", "apple-a11", "apple-a9"}
-                   : std::array{"desktop", "desktop-scalar", "portable"};
+                   ? std::vector{"apple-m", "apple-a11", "apple-a9"}
+                   : std::vector{"desktop", "desktop-32k", "desktop-scalar", "portable"};
   auto builtin = [](const char *name) { return llvm::cantFail(loadProfile(name)); };
   // The last one serves any GPU.
   return builtin(*std::find_if(names.begin(), names.end() - 1,

@@ -2,6 +2,7 @@
 
 #include "dialects/graph/BlobOwners.h"
 #include "llvm/Support/MemAlloc.h"
+#include "llvm/Support/Parallel.h"
 
 #include <bit>
 #include <cmath>
@@ -290,14 +291,23 @@ HostTensor HostTensor::convert(Type element) const {
   if (element == type.getElementType())
     return *this;
   HostTensor result(type.clone(type.getShape(), element));
-  auto copy = [&](int64_t offset, auto chunk) {
-    read(offset, chunk);
-    result.write(offset, chunk);
+  // A thread's share is whole bytes of any type.
+  constexpr int64_t kShare = 128 * kChunk;
+  auto convertShare = [&](size_t share) {
+    int64_t first = static_cast<int64_t>(share) * kShare, count = std::min(size() - first, kShare);
+    auto copy = [&](int64_t offset, auto chunk) {
+      read(first + offset, chunk);
+      result.write(first + offset, chunk);
+    };
+    if (isa<IntegerType>(element) && isa<IntegerType>(type.getElementType()))
+      forEachChunk<int64_t>(count, copy);
+    else
+      forEachChunk<double>(count, copy);
   };
-  if (isa<IntegerType>(element) && isa<IntegerType>(type.getElementType()))
-    forEachChunk<int64_t>(size(), copy);
+  if (size() <= kShare)
+    convertShare(0);
   else
-    forEachChunk<double>(size(), copy);
+    llvm::parallelFor(0, llvm::divideCeil(size(), kShare), convertShare);
   return result;
 }
 

@@ -53,7 +53,7 @@ def test_the_archive(tmp_path):
     compile_and_run(command, tmp_path)
 
 
-def test_a_wheel_from_a_git_url(tmp_path):
+def test_a_wheel_from_a_git_url(tmp_path, monkeypatch):
     """The compiler's objects come from ccache, where the main build has left them."""
     repository = tmp_path / "repository"
     listing = validated("git", "ls-files", "-zco", "--exclude-standard", cwd=ROOT).stdout
@@ -61,6 +61,7 @@ def test_a_wheel_from_a_git_url(tmp_path):
         if (ROOT / name).is_file():
             (repository / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(ROOT / name, repository / name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     author = ("-c", "user.name=test", "-c", "user.email=test@localhost")
     for step in (("init",), ("add", "."), (*author, "commit", "-m", "The working tree")):
         subprocess.run(["git", *step], cwd=repository, check=True, capture_output=True)

@@ -175,7 +175,13 @@ TEST(OwnDevice, RunsAndLoadsLeaveTheHeapFlat) {
   Context context{Program(device, path)};
   EXPECT_LT(growthOver(300, [&] { runOnce(context, Floats(100)); }), 300);
   // The leak checker sees all but memory that is still reachable. Driver.cpp names its exception.
-  EXPECT_LT(growthOver(10, [&] { Context(Program(device, path)).run(); }), 10 * 500);
+  auto load = [&] {
+    Context(Program(device, path)).run();
+    // lavapipe frees destroyed pipelines after the next submission, which a second one waits out.
+    context.run();
+    context.run();
+  };
+  EXPECT_LT(growthOver(10, load), 10 * 500);
 }
 
 } // namespace
