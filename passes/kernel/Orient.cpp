@@ -1,6 +1,8 @@
 // Layouts are chosen after kernels, so a stage assumes that a map comes in blocks of channels. This
 // pass tells it where that is known to be wrong, and restates stages whose vectors would lie badly.
+#include "dialects/kernel/Layout.h"
 #include "dialects/kernel/Remap.h"
+#include "passes/graph/Term.h"
 #include "passes/kernel/KernelPasses.h"
 #include "passes/kernel/Rewriting.h"
 #include "passes/kernel/families/Geometry.h"
@@ -56,6 +58,22 @@ void turnRound(RewriterBase &rewriter, graph::MatMulOp op) {
   Value product = productLike(builder, op, builder.reshape(op.getRhs(), row), op.getLhs(),
                               /*transposeRhs=*/true);
   rewriter.replaceOp(op, builder.reshape(storeAs(product, elementTypeOf(op)), shape));
+}
+
+/// Attention over a map often has its channels first, as values times transposed weights. The
+/// attention kernel takes the weights on the left.
+bool putWeightsFirst(RewriterBase &rewriter, graph::MatMulOp op) {
+  auto softmax = graph::Term(op.getRhs()).as<graph::NormalizeOp>();
+  if (!op.getTransposeRhs() || shapeOf(op).end()[-2] == 1 || !softmax ||
+      softmax.getKind() != graph::Normalization::Softmax)
+    return false;
+  Shape order = axesOf(tensorType(op));
+  std::swap(order.back(), order.end()[-2]);
+  rewriter.setInsertionPoint(op);
+  graph::Builder builder(rewriter, op.getLoc());
+  Value product = productLike(builder, op, op.getRhs(), op.getLhs(), /*transposeRhs=*/true);
+  rewriter.replaceOp(op, builder.transpose(storeAs(product, elementTypeOf(op)), order));
+  return true;
 }
 
 /// Whether `tensor` is one of the model's inputs, or is read from one in the same order.
@@ -114,7 +132,7 @@ LogicalResult orient(func::FuncOp function, Selector &) {
     if (!isStage(op) || graph::getConstant(op->getOperand(0)))
       continue;
     if (auto product = dyn_cast<graph::MatMulOp>(op)) {
-      if (isa<FloatType>(elementTypeOf(product)))
+      if (isa<FloatType>(elementTypeOf(product)) && !putWeightsFirst(rewriter, product))
         turnRound(rewriter, product);
       continue;
     }

@@ -53,8 +53,15 @@ def test_attention_on_scalar_units(layers, check, roomy_profile, precision):
     assert kernels == ["attention.tiled"] * 4
 
 
-def test_a_block_takes_three_kernels(layers, check, precision):
-    """The projections merge, and no transpose of heads stands alone."""
+def operations(kernels):
+    return [kernel.split(".")[0] for kernel in kernels]
+
+
+@pytest.mark.parametrize(
+    ("style", "projections"), [("plain", 1), ("masked", 1), ("masked across", 2)]
+)
+def test_a_block_takes_few_kernels(layers, check, precision, style, projections):
+    """Projections merge and no transpose of heads stands alone, even with only four bindings."""
     tokens, heads, depth = 37, 3, 8
     width = heads * depth
 
@@ -63,15 +70,45 @@ def test_a_block_takes_three_kernels(layers, check, precision):
         return layers.node("Add", layers.constant(layers.noise(width)), y) if has_bias else y
 
     def to_heads(y):
-        y = layers.node("Reshape", y, layers.constant([2, tokens, heads, depth]))
+        y = layers.node("Reshape", y, layers.constant([2, -1, heads, depth]))
         return layers.node("Transpose", y, perm=[0, 2, 1, 3])
 
     x = layers.input(2, tokens, width)
-    y = attend(layers, *(to_heads(dense(x, biased)) for biased in (True, False, True)), 0.3)
-    y = layers.node("Transpose", y, perm=[0, 2, 1, 3])
+    source = layers.input(2, tokens, width) if "across" in style else x
+    operands = [to_heads(y) for y in (dense(x), dense(source, has_bias=False), dense(source))]
+    mask = None
+    if "masked" in style:
+        # As PyTorch exports it, with a factor on the queries and on the keys.
+        factor = layers.constant(np.float32(0.8))
+        operands[:2] = [layers.node("Mul", y, factor) for y in operands[:2]]
+        positions = layers.constant(layers.noise((heads, tokens, tokens)))
+        mask = layers.node("Add", layers.input(2, 1, 1, tokens), positions)
+    y = layers.node("Transpose", attend(layers, *operands, 0.3, mask), perm=[0, 2, 1, 3])
     layers.outputs.append(dense(layers.node("Reshape", y, layers.constant([2, tokens, width]))))
     kernels = check("attention.tiled", precision=precision)
-    assert [kernel.split(".")[0] for kernel in kernels] == ["matmul", "attention", "matmul"]
+    assert operations(kernels) == ["matmul"] * projections + ["attention", "matmul"]
+
+
+def test_attention_over_a_map_with_its_channels_first(layers, check, precision):
+    def pointwise(x, inputs, outputs):
+        weights = layers.noise((outputs, inputs, 1, 1), inputs**-0.5)
+        return layers.node("Conv", x, layers.constant(weights))
+
+    def transposed(x):
+        return layers.node("Transpose", x, perm=[0, 1, 3, 2])
+
+    packed = pointwise(layers.input(1, 12, 7, 5), 12, 64)
+    packed = layers.node("Reshape", packed, layers.constant([1, 2, 32, 35]))
+    queries, keys, values = (
+        layers.node("Slice", packed, *(layers.constant([n]) for n in (start, end, 2)))
+        for start, end in [(0, 8), (8, 16), (16, 32)]
+    )
+    weights = layers.node("Softmax", layers.node("MatMul", transposed(queries), keys))
+    y = layers.node("MatMul", values, transposed(weights))
+    y = layers.node("Reshape", y, layers.constant([1, 32, 7, 5]))
+    layers.outputs.append(pointwise(y, 32, 12))
+    kernels = check("attention.tiled", precision=precision)
+    assert operations(kernels) == ["conv", "attention", "conv"]
 
 
 @pytest.mark.parametrize("operator", ["Mul", "Softmax"])

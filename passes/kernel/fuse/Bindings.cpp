@@ -1,10 +1,20 @@
 #include "passes/kernel/fuse/Bindings.h"
 
 #include "dialects/kernel/Layout.h"
+#include "dialects/kernel/Remap.h"
 
 using namespace mlir;
 
 namespace nnc::kernel {
+namespace {
+
+bool isReadOnlyBy(Value tensor, const OpSet &ops) {
+  return llvm::all_of(tensor.getUsers(), [&](Operation *user) {
+    return ops.contains(user) || (isView(user) && isReadOnlyBy(user->getResult(0), ops));
+  });
+}
+
+} // namespace
 
 bool isLiteral(Operation *op) {
   return isa_and_nonnull<graph::ConstantOp>(op) && sizeOf(op->getResult(0)) == 1;
@@ -28,16 +38,37 @@ llvm::SetVector<Value> inputsOf(const OpSet &ops) {
   return inputs;
 }
 
-bool fitsOneKernel(const OpSet &ops, const Profile &profile) {
-  int64_t bindings = 1 + llvm::any_of(ops, canFault);
+SmallVector<Value> bundleFor(const OpSet &ops, const Profile &profile) {
+  // Layouts are not yet known, and may widen and pad a tensor.
+  constexpr int64_t kMostBytesPerElement = 16;
+  int64_t room = profile.bindingRangeBytes / kMostBytesPerElement;
+  SmallVector<Value> bundle;
+  for (Value input : inputsOf(ops)) {
+    Operation *producer = input.getDefiningOp();
+    if (!producer || isa<graph::ConstantOp, graph::SeedOp, JoinOp>(producer) ||
+        sizeOf(input) > room || !isReadOnlyBy(input, ops))
+      continue;
+    room -= sizeOf(input);
+    bundle.push_back(input);
+  }
+  return bundle;
+}
+
+int64_t countBindings(const OpSet &ops, ArrayRef<Value> bundle, const Profile &profile) {
+  int64_t bindings = 1 + llvm::any_of(ops, canFault) + !bundle.empty();
   bool hasSmallConstants = false;
   for (Value input : inputsOf(ops)) {
     bool shares =
         isConstant(input) && !needsOwnBinding(input.getType(), profile) && !isTable(input);
     hasSmallConstants |= shares;
-    bindings += !shares;
+    bindings += !shares && !llvm::is_contained(bundle, input);
   }
-  return bindings + hasSmallConstants <= profile.storageBuffers && ops.size() <= kMostOps;
+  return bindings + hasSmallConstants;
+}
+
+bool fitsOneKernel(const OpSet &ops, const Profile &profile) {
+  return ops.size() <= kMostOps &&
+         countBindings(ops, bundleFor(ops, profile), profile) <= profile.storageBuffers;
 }
 
 } // namespace nnc::kernel

@@ -28,6 +28,13 @@ bool isTable(mlir::Value constant);
 /// The tensors that a kernel of `ops` reads from memory.
 llvm::SetVector<mlir::Value> inputsOf(const OpSet &ops);
 
+/// The inputs that other kernels compute for this one alone. Those kernels can write them side by
+/// side, so that they take one binding.
+llvm::SmallVector<mlir::Value> bundleFor(const OpSet &ops, const Profile &profile);
+
+/// How many bindings a kernel of `ops` takes, if the inputs in `bundle` share one.
+int64_t countBindings(const OpSet &ops, llvm::ArrayRef<mlir::Value> bundle, const Profile &profile);
+
 bool fitsOneKernel(const OpSet &ops, const Profile &profile);
 
 } // namespace nnc::kernel

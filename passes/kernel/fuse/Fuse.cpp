@@ -84,7 +84,7 @@ private:
                memoryMicroseconds(2 * size * bytesPerElement(op->getResult(0)), profile);
   }
 
-  void takeProducers(OpSet &ops) {
+  OpSet withProducers(OpSet ops, function_ref<bool(const OpSet &)> fits) {
     struct Demand {
       Operation *op = nullptr;
       double count = 0;
@@ -118,42 +118,46 @@ private:
           !isWorthInlining(demand.op, demand.count))
         continue;
       ops.insert(demand.op);
-      if (!fitsOneKernel(ops, profile)) {
+      if (!fits(ops)) {
         ops.pop_back();
         continue;
       }
       repeatsLeft -= repeated;
       demandOperands(demand);
     }
+    return ops;
   }
 
-  /// For an op that alone reads too many tensors: copies them to where one binding covers them.
-  void bundleInputs(GroupOp group) {
+  /// Has `group` read `inputs` through one binding. Those that are not among `inPlace` are copied.
+  void bundle(GroupOp group, ArrayRef<Value> inputs, ArrayRef<Value> inPlace) {
     rewriter.setInsertionPoint(group);
-    SmallVector<OpOperand *> uses;
-    SmallVector<Value> copies;
-    for (OpOperand &use : group->getOpOperands()) {
-      if (isConstant(use.get()))
-        continue;
-      uses.push_back(&use);
-      copies.push_back(createCopy(rewriter, use.get()));
-    }
-    auto bundle = rewriter.create<BundleOp>(group.getLoc(), ValueRange(copies).getTypes(), copies);
-    for (auto [use, part] : llvm::zip_equal(uses, bundle.getResults()))
-      use->set(part);
+    auto parts = llvm::map_to_vector(inputs, [&](Value input) -> Value {
+      return llvm::is_contained(inPlace, input) ? input : createCopy(rewriter, input);
+    });
+    auto bundle = rewriter.create<BundleOp>(group.getLoc(), ValueRange(parts).getTypes(), parts);
+    for (auto [input, part] : llvm::zip_equal(inputs, bundle.getResults()))
+      group->replaceUsesOfWith(input, part);
   }
 
   void makeKernel(Operation *root) {
-    OpSet ops = kernels.lookup(root);
-    ops.insert(root);
-    takeProducers(ops);
-    bool needsBundle = !fitsOneKernel(ops, profile);
+    OpSet core = kernels.lookup(root);
+    core.insert(root);
+    // Inputs that are too many at first may have one source, as the halves of a split do.
+    OpSet ops = withProducers(core, [](const OpSet &each) { return each.size() <= kMostOps; });
+    if (!fitsOneKernel(ops, profile))
+      ops = withProducers(core, [&](const OpSet &each) { return fitsOneKernel(each, profile); });
+    SmallVector<Value> inPlace = bundleFor(ops, profile), bundled;
+    // One op alone can read too many tensors, such as the model's inputs.
+    if (!fitsOneKernel(ops, profile))
+      bundled = llvm::filter_to_vector(inputsOf(ops), std::not_fn(isConstant));
+    else if (countBindings(ops, {}, profile) > profile.storageBuffers)
+      bundled = inPlace;
     rewriter.setInsertionPointAfter(root);
     GroupOp group = outline(rewriter, root->getResult(0),
                             [&](Operation *op) { return ops.contains(op) || isLiteral(op); });
     rewriter.replaceOp(root, group);
-    if (needsBundle)
-      bundleInputs(group);
+    if (!bundled.empty())
+      bundle(group, bundled, inPlace);
   }
 
   func::FuncOp function;

@@ -152,6 +152,10 @@ def attention(g, x, value):
     # The heads may be an axis of their own, or part of the batch.
     leading = [batch * heads] if g.chance(0.2) else [batch, heads]
 
+    def transposed(y):
+        axes = list(range(len(leading) + 2))
+        return g.node("Transpose", y, perm=[*axes[:-2], *axes[:-3:-1]])
+
     def split_heads(y, count, side, past=0, is_key=False):
         y = g.node("Reshape", y, g.indices([batch, -1, count, side]))
         if is_key and not past and count == heads and len(leading) == 2 and g.chance(0.7):
@@ -164,8 +168,7 @@ def attention(g, x, value):
             y = g.node("Expand", y, g.indices([heads // count, 1, 1]))
         if count != heads or len(leading) == 1:
             y = g.node("Reshape", y, g.indices([*leading, -1, side]))
-        axes = list(range(len(leading) + 2))
-        return g.node("Transpose", y, perm=[*axes[:-2], *axes[:-3:-1]]) if is_key else y
+        return transposed(y) if is_key else y
 
     q = split_heads(q, heads, depth)
     k = split_heads(k, shared, depth, past, is_key=True)
@@ -188,7 +191,10 @@ def attention(g, x, value):
     weights = g.node("Softmax", scores, axis=-2 if g.chance(0.05) else -1, masked=is_guarded)
     if is_guarded:
         weights = g.node("Where", g.node("IsNaN", weights), g.scalar(0, x), weights)
-    y = g.node("MatMul", weights, v)
+    if g.chance(0.15):
+        y = transposed(g.node("MatMul", transposed(v), transposed(weights)))
+    else:
+        y = g.node("MatMul", weights, v)
     if g.chance(0.15):
         return y
     if len(leading) == 1:

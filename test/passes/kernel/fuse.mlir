@@ -111,6 +111,43 @@ func.func @bindings(%p: tensor<1x8x8x8xf32>, %q: tensor<1x8x8x8xf32>, %u: tensor
   return %2 : tensor<1x8x8x8xf32>
 }
 
+// Tensors that only one kernel reads are written side by side, and take one binding.
+// CHECK-LABEL: func @bundle(
+// CHECK: %[[A:.*]] = kernel.group
+// CHECK: %[[B:.*]] = kernel.group
+// CHECK: %[[PARTS:.*]]:2 = kernel.bundle %[[A]], %[[B]]
+// CHECK-NEXT: kernel.group (%[[PARTS]]#0, %[[PARTS]]#1, %arg0, %arg1)
+// CHECK-NOT: kernel.group
+func.func @bundle(%p: tensor<8x8xf32>, %q: tensor<8x8xf32>) -> tensor<8x8xf32> {
+  %0 = graph.reduce max %p {axes = array<i64: 0>} : (tensor<8x8xf32>) -> tensor<1x8xf32>
+  %1 = graph.reduce max %q {axes = array<i64: 1>} : (tensor<8x8xf32>) -> tensor<8x1xf32>
+  %2 = graph.elementwise(%0, %1, %p, %q) : (tensor<1x8xf32>, tensor<8x1xf32>, tensor<8x8xf32>, tensor<8x8xf32>) -> tensor<8x8xf32> {
+  ^bb0(%a: f32, %b: f32, %c: f32, %d: f32):
+    %s = arith.addf %a, %b : f32
+    %t = arith.addf %c, %d : f32
+    %r = arith.mulf %s, %t : f32
+    graph.yield %r : f32
+  }
+  return %2 : tensor<8x8xf32>
+}
+
+// The halves of one tensor need one binding, though a kernel that took only one would need two.
+// CHECK-LABEL: func @halves(
+// CHECK: kernel.group
+// CHECK-NOT: kernel.group
+func.func @halves(%x: tensor<8x16xf32>, %p: tensor<8x8xf32>, %q: tensor<8x8xf32>) -> tensor<8x8xf32> {
+  %0 = graph.slice %x {starts = array<i64: 0, 0>, steps = array<i64: 1, 1>, sizes = array<i64: 8, 8>} : (tensor<8x16xf32>) -> tensor<8x8xf32>
+  %1 = graph.slice %x {starts = array<i64: 0, 8>, steps = array<i64: 1, 1>, sizes = array<i64: 8, 8>} : (tensor<8x16xf32>) -> tensor<8x8xf32>
+  %2 = graph.elementwise(%0, %1, %p, %q) : (tensor<8x8xf32>, tensor<8x8xf32>, tensor<8x8xf32>, tensor<8x8xf32>) -> tensor<8x8xf32> {
+  ^bb0(%a: f32, %b: f32, %c: f32, %d: f32):
+    %s = arith.addf %a, %b : f32
+    %t = arith.addf %c, %d : f32
+    %r = arith.mulf %s, %t : f32
+    graph.yield %r : f32
+  }
+  return %2 : tensor<8x8xf32>
+}
+
 // Whole blocks of channels are written in place.
 // CHECK-LABEL: func @join(
 // CHECK: kernel.join
