@@ -85,8 +85,8 @@ private:
       ops.insert(op);
       shape = shapeOf(op->getResult(0));
       // A view at the very end is better left to its reader, unless it leads to a fixed layout.
-      bool endsWell =
-          !isView(op) || llvm::all_of(op->getUsers(), llvm::IsaPred<JoinOp, func::ReturnOp>);
+      bool endsWell = !isView(op) || llvm::any_of(op->getUsers(), llvm::IsaPred<JoinOp>) ||
+                      llvm::all_of(op->getUsers(), llvm::IsaPred<func::ReturnOp>);
       if (op == stage || (waiting.empty() && endsWell && fitsOneKernel(ops, profile)))
         best = ops;
       for (Operation *user : op->getUsers())
