@@ -35,8 +35,12 @@ Error Session::compileModel(StringRef model) {
     return error;
   make("device", device, nnc_device_options{gpu});
   compileFlags.defaultTo(*device, options);
-  if (options.profiles.empty() && compilesForThisGpu)
+  if (options.profiles.empty() && compilesForThisGpu) {
     options.profiles = {nativeProfile(device->info())};
+    // Emulated matrix units are slower than none, and their kernels take minutes to load.
+    if (device->info().kind == NNC_DEVICE_SOFTWARE && options.forcedKernels.empty())
+      options.profiles[0].matrix.reset();
+  }
 
   if (Error error = compileToMemory(options).moveInto(compiled))
     return error;

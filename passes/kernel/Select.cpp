@@ -3,6 +3,7 @@
 #include "passes/kernel/KernelPasses.h"
 #include "passes/kernel/Route.h"
 #include "passes/kernel/families/Geometry.h"
+#include "passes/kernel/fuse/Bindings.h"
 
 using namespace mlir;
 
@@ -109,11 +110,28 @@ private:
   WinogradOutputOp output;
 };
 
+/// Whether an output transform can bind the product, and all that the ops after `conv` read.
+bool canBindProduct(GroupOp group, Operation *conv, const Profile &profile) {
+  llvm::SetVector<Value> needed;
+  needed.insert(yieldedBy(group.getBody().front()));
+  SmallVector<Value> inputs;
+  for (size_t next = 0; next < needed.size(); ++next)
+    if (auto argument = dyn_cast<BlockArgument>(needed[next]))
+      inputs.push_back(group.getOperand(argument.getArgNumber()));
+    else if (Operation *op = needed[next].getDefiningOp(); op != conv)
+      needed.insert_range(op->getOperands());
+  auto bundle = llvm::filter_to_vector(
+      inputs, [](Value input) { return input.getDefiningOp<BundleOp>() != nullptr; });
+  int64_t productAndWritten = 2 + canFault(group);
+  return productAndWritten + countBindings(inputs, bundle, profile) <= profile.storageBuffers;
+}
+
 void considerWinograd(GroupOp group, Selector &selector) {
   Stages stages = stagesOf(group.getBody().front());
   auto conv = stages.size() == 1 ? Contraction::of(stages[0]) : std::nullopt;
   Route route = conv ? bestRoute(conv->op, selector) : Route();
-  if (!conv || !route.winogradTile)
+  if (!conv || !route.winogradTile ||
+      (!route.isFused && !canBindProduct(group, conv->op, selector.profile)))
     return;
   selector.forcedInUse.insert(winogradName(route.winogradTile));
   const Candidate &single = *selector.best({stages});

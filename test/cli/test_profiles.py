@@ -2,9 +2,10 @@
 
 import json
 
+import onnx
 import pytest
 
-from harness import ROOT, compile_model, make_model, nnc, nnc_json
+from harness import ROOT, compile_model, make_model, nnc, nnc_json, noise
 
 BUILT_IN = sorted((ROOT / "compiler/profiles").glob("*.json"), key=lambda path: path.stem)
 
@@ -29,6 +30,17 @@ def test_native_has_the_limits_of_the_best_device(tmp_path):
         assert native[key] == device[key]
     nnc("devices", "-o", tmp_path / "gpu.json")
     assert profile(tmp_path / "gpu.json") == native
+
+
+@pytest.mark.parametrize("flags", [[], ["-device", "native"], ["-force", "conv.matrix"]])
+def test_emulated_matrix_units_are_used_only_on_request(tmp_path, flags):
+    device = nnc_json("devices")["devices"][0]
+    if device["kind"] != "software" or not device["matrix"]:
+        pytest.skip("the best device does not emulate matrix units")
+    model = make_model("g (float[1,64,16,16] x) => (y) { y = Conv(x, w) }", w=noise(64, 64, 1, 1))
+    onnx.save(model, path := tmp_path / "model.onnx")
+    (dispatch,) = nnc_json("bench", path, "-precision", "fp16", *flags)["dispatches"]
+    assert (dispatch["kernel"] == "conv.matrix") == bool(flags)
 
 
 def test_a_hand_written_profile_starts_from_portable(tmp_path):

@@ -31,6 +31,27 @@ def test_winograd(layers, check, roomy_profile, variant, kernel, precision):
     assert kernels.count(kernel) == 3
 
 
+@pytest.mark.parametrize("gates", [0, 1])
+def test_winograd_apart_needs_a_spare_binding(layers, check, target, gates):
+    y = layers.conv(x := layers.input(1, 96, 16, 16), 96, 96, (3, 3), pads=[1] * 4)
+    for _ in range(gates):
+        y = layers.node("Mul", y, layers.input(1, 96, 16, 16))
+    layers.outputs.append(layers.node("Add", y, x))
+    has_spare = gates == 0 or target[0] != "portable"
+    assert ("winograd.output" in check("winograd.f43", "winograd.output")) == has_spare
+
+
+def test_the_halves_of_a_split_block_are_not_copied(layers, check):
+    whole = layers.conv(layers.input(1, 8, 9, 9), 8, 16, (1, 1))
+    halves = [
+        layers.node("Slice", whole, *(layers.constant([n]) for n in (start, start + 8, 1)))
+        for start in (0, 8)
+    ]
+    inner = layers.node("Add", layers.conv(halves[1], 8, 8, (3, 3), pads=[1] * 4), halves[1])
+    layers.outputs.append(layers.conv(layers.node("Concat", *halves, inner, axis=1), 24, 8, (1, 1)))
+    assert [kernel.split(".")[0] for kernel in check()] == ["conv"] * 3
+
+
 @pytest.mark.parametrize("pointwise", [False, True])
 def test_matrix(layers, check, matrix_profile, pointwise):
     layers.outputs = [layers.random_conv(pointwise) for _ in range(COUNT)]

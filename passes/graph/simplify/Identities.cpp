@@ -66,12 +66,45 @@ LogicalResult mergeSlices(SliceOp op, Rewriter &rewriter) {
   return rewriter.replace(rewriter.slice(first.getInput(), starts, steps, op.getSizes()));
 }
 
+/// Whether `next` takes up where `first` ends on `axis`, and is the same on the other axes.
+bool continues(SliceOp first, SliceOp next, uint64_t axis) {
+  if (!first || !next || first.getInput() != next.getInput() || first.getSteps() != next.getSteps())
+    return false;
+  Shape end(first.getStarts());
+  end[axis] += first.getSizes()[axis] * first.getSteps()[axis];
+  return ArrayRef(end) == next.getStarts();
+}
+
+/// Many detectors split a map, and then concatenate both halves with what they make of one.
+LogicalResult rejoinSlices(ConcatOp op, Rewriter &rewriter) {
+  uint64_t axis = op.getAxis();
+  SmallVector<SmallVector<Value, 2>> runs;
+  for (Value input : op.getInputs()) {
+    if (runs.empty() || !continues(runs.back().back().getDefiningOp<SliceOp>(),
+                                   input.getDefiningOp<SliceOp>(), axis))
+      runs.emplace_back();
+    runs.back().push_back(input);
+  }
+  if (runs.size() == op.getNumOperands())
+    return failure();
+  auto inputs = llvm::map_to_vector(runs, [&](ArrayRef<Value> run) {
+    if (run.size() == 1)
+      return run.front();
+    auto first = run.front().getDefiningOp<SliceOp>();
+    Shape sizes(first.getSizes());
+    for (Value part : run.drop_front())
+      sizes[axis] += shapeOf(part)[axis];
+    return rewriter.slice(first.getInput(), first.getStarts(), first.getSteps(), sizes);
+  });
+  return rewriter.replace(rewriter.cloneWith(op, inputs));
+}
+
 } // namespace
 
 void addIdentityRules(RewritePatternSet &patterns) {
   addRules(patterns, dropIfSameType<ReshapeOp>, dropIfSameType<BroadcastOp>, dropIfSameType<PadOp>,
            dropIfSameType<ConcatOp>, dropIfSameType<ReduceOp>, dropWholeSlice, dropUnitPool,
-           dropNeutralArithmetic, mergeSlices);
+           dropNeutralArithmetic, mergeSlices, rejoinSlices);
 }
 
 } // namespace nnc::graph

@@ -5,7 +5,7 @@
 
 namespace nnc::graph {
 
-/// Ops that change nothing vanish, and slices of slices merge.
+/// Ops that change nothing vanish, and slices merge with their own slices and their neighbours.
 void addIdentityRules(mlir::RewritePatternSet &patterns);
 /// A chain of reshapes and transposes keeps one transpose at most.
 void addShuffleRules(mlir::RewritePatternSet &patterns);

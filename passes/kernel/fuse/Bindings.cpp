@@ -54,10 +54,10 @@ SmallVector<Value> bundleFor(const OpSet &ops, const Profile &profile) {
   return bundle;
 }
 
-int64_t countBindings(const OpSet &ops, ArrayRef<Value> bundle, const Profile &profile) {
-  int64_t bindings = 1 + llvm::any_of(ops, canFault) + !bundle.empty();
+int64_t countBindings(ArrayRef<Value> inputs, ArrayRef<Value> bundle, const Profile &profile) {
+  int64_t bindings = !bundle.empty();
   bool hasSmallConstants = false;
-  for (Value input : inputsOf(ops)) {
+  for (Value input : inputs) {
     bool shares =
         isConstant(input) && !needsOwnBinding(input.getType(), profile) && !isTable(input);
     hasSmallConstants |= shares;
@@ -66,9 +66,14 @@ int64_t countBindings(const OpSet &ops, ArrayRef<Value> bundle, const Profile &p
   return bindings + hasSmallConstants;
 }
 
+bool fitsBindings(const OpSet &ops, ArrayRef<Value> bundle, const Profile &profile) {
+  int64_t written = 1 + llvm::any_of(ops, canFault);
+  return written + countBindings(inputsOf(ops).getArrayRef(), bundle, profile) <=
+         profile.storageBuffers;
+}
+
 bool fitsOneKernel(const OpSet &ops, const Profile &profile) {
-  return ops.size() <= kMostOps &&
-         countBindings(ops, bundleFor(ops, profile), profile) <= profile.storageBuffers;
+  return ops.size() <= kMostOps && fitsBindings(ops, bundleFor(ops, profile), profile);
 }
 
 } // namespace nnc::kernel

@@ -32,8 +32,12 @@ llvm::SetVector<mlir::Value> inputsOf(const OpSet &ops);
 /// side, so that they take one binding.
 llvm::SmallVector<mlir::Value> bundleFor(const OpSet &ops, const Profile &profile);
 
-/// How many bindings a kernel of `ops` takes, if the inputs in `bundle` share one.
-int64_t countBindings(const OpSet &ops, llvm::ArrayRef<mlir::Value> bundle, const Profile &profile);
+/// How many bindings `inputs` take, if those in `bundle` share one.
+int64_t countBindings(llvm::ArrayRef<mlir::Value> inputs, llvm::ArrayRef<mlir::Value> bundle,
+                      const Profile &profile);
+
+/// Whether a kernel of `ops` can bind all that it reads and writes.
+bool fitsBindings(const OpSet &ops, llvm::ArrayRef<mlir::Value> bundle, const Profile &profile);
 
 bool fitsOneKernel(const OpSet &ops, const Profile &profile);
 

@@ -150,7 +150,7 @@ private:
     // One op alone can read too many tensors, such as the model's inputs.
     if (!fitsOneKernel(ops, profile))
       bundled = llvm::filter_to_vector(inputsOf(ops), std::not_fn(isConstant));
-    else if (countBindings(ops, {}, profile) > profile.storageBuffers)
+    else if (!fitsBindings(ops, {}, profile))
       bundled = inPlace;
     rewriter.setInsertionPointAfter(root);
     GroupOp group = outline(rewriter, root->getResult(0),

@@ -49,6 +49,38 @@ def branches(g, x, value):
     return g.node("Concat", *g.pick([], [x]), *parts, axis=1)
 
 
+def same_size(g, x, outputs):
+    side, value = g.pick(1, 3, 3), g.values[x]
+    shape = (outputs, value.shape[1], side, side)
+    weights, bias = g.noise(shape, np.prod(shape[1:]) ** -0.5), g.data(outputs, value.dtype)
+    operands = g.weight(weights.astype(value.dtype)), g.constant(bias)
+    return g.node("Conv", x, *operands, pads=[side // 2] * 4)
+
+
+def gated(g, x, value):
+    """A layer whose result meets more maps than a kernel may be able to bind."""
+    require(value.ndim == 4 and value.dtype.kind == "f")
+    channels = g.pick(5, 16, 20)
+    maps = [same_size(g, x, channels) for _ in range(g.between(2, 4))]
+    y = same_size(g, maps[0], channels)
+    for other in g.random.permutation(maps).tolist():
+        y = g.node(g.pick("Add", "Mul"), y, g.node("Tanh", other) if g.chance(0.4) else other)
+    return y
+
+
+def split_block(g, x, value):
+    """Both parts of a map, with what a layer makes of one."""
+    require(value.ndim == 4 and value.dtype.kind == "f")
+    first, second = g.pick((8, 8), (16, 16), (3, 6))
+    whole = same_size(g, x, first + second)
+    parts = [
+        g.node("Slice", whole, *(g.indices([n]) for n in (start, end, 1)))
+        for start, end in ((0, first), (first, first + second))
+    ]
+    result = g.node("Add", same_size(g, parts[1], second), parts[1])
+    return g.node("Concat", *g.pick(parts, parts, parts[::-1]), result, axis=1)
+
+
 def block(g, x, value):
     """Stages that may run as one kernel, with work between them."""
     require(value.ndim > 1 and value.dtype.kind == "f")
@@ -143,6 +175,8 @@ def gemm(g, x, value):
 MOVES = {
     convolve: 11,
     branches: 1,
+    gated: 2,
+    split_block: 1,
     block: 2,
     excite: 1,
     normalize: 2,

@@ -41,6 +41,19 @@ func.func @slices(%x: tensor<8xf32>) -> !t {
   return %1 : !t
 }
 
+// Neighbouring slices rejoin, and only in their own order.
+// CHECK-LABEL: func @rejoined(
+// CHECK: %[[LOW:.*]] = graph.slice %arg0 {{.*}}starts = array<i64: 0>
+// CHECK-NEXT: graph.concat %arg0, %[[LOW]], %[[LOW]]
+func.func @rejoined(%x: tensor<8xf32>) -> tensor<16xf32> {
+  %0 = graph.slice %x {starts = array<i64: 0>, steps = array<i64: 1>, sizes = array<i64: 4>}
+      : (tensor<8xf32>) -> !t
+  %1 = graph.slice %x {starts = array<i64: 4>, steps = array<i64: 1>, sizes = array<i64: 4>}
+      : (tensor<8xf32>) -> !t
+  %2 = graph.concat %0, %1, %0, %0 {axis = 0 : i64} : (!t, !t, !t, !t) -> tensor<16xf32>
+  return %2 : tensor<16xf32>
+}
+
 // Equal ops merge, and different bodies do not.
 // CHECK-LABEL: func @common(
 // CHECK: math.exp
