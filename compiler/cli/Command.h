@@ -25,6 +25,10 @@ public:
   virtual void addOutput(const std::string &name, std::string &path, const std::string &help) = 0;
   /// Makes the command take the path of a model.
   virtual void addModel(const std::string &help) = 0;
+
+  void addGpu(uint64_t &number) {
+    add("gpu", "N", &number, "A GPU's number in `nnc devices`; the best by default");
+  }
 };
 
 class Command {

@@ -15,7 +15,7 @@ void Session::declare(Flags &flags) {
   flags.add("output-scale", "X[,X,X]", &outputCoding.scale, "As -scale, for output pictures");
   flags.add("output-bias", "X[,X,X]", &outputCoding.bias, "As -bias, for output pictures");
   flags.add("seed", "N", &seed, "The seed of all that is random; 0 by default");
-  flags.add("gpu", "N", &gpu, "A GPU's number in `nnc devices`; the best by default");
+  flags.addGpu(gpu);
   flags.addOutput("cache", cache, "Keep the driver's pipelines in this file");
   flags.add("poison", "", &poison, "Fill the arena and outputs with NaN bits before each run");
   compileFlags.declare(flags);

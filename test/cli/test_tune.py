@@ -34,6 +34,13 @@ def test_the_fastest_candidate_is_recorded_and_used(model, tmp_path):
     assert (dispatch["kernel"], dispatch["settings"]) == (record["kernel"], record["settings"])
 
 
+def test_the_gpu_can_be_chosen(model):
+    count = len(nnc_json("devices")["devices"])
+    result = nnc("tune", model, "-o", model.with_suffix(".json"), "-gpu", count, status=1)
+    assert f"device {count}" in result.stderr
+    assert tune(model, 1, "-gpu", count - 1)[1]
+
+
 @pytest.mark.parametrize(
     ("target", "expected"),
     [("vulkan", ["mali", "portable"]), ("metal", ["apple-m", "apple-a11", "apple-a9"])],

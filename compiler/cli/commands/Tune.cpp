@@ -14,6 +14,7 @@ class Tune : public Command {
     flags.add("trials", "COUNT", &settings.trials,
               "Candidates to time for each layer; 48 by default");
     flags.addOutput("log", settings.logPath, "Add every timing to this file, as lines of JSON");
+    flags.addGpu(gpu);
     compileFlags.declare(flags);
   }
 
@@ -26,13 +27,14 @@ class Tune : public Command {
     if (options->profiles.size() > 1 || !options->forcedKernels.empty() ||
         !options->tuningPath.empty())
       return usageError("tune works on one -device, and takes neither -force nor -tuning");
-    Device device;
+    Device device(nnc_device_options{gpu});
     compileFlags.defaultTo(device, *options);
     return tune(*options, settings, device, errs());
   }
 
   CompileFlags compileFlags;
   TuneOptions settings;
+  uint64_t gpu = 0;
 };
 
 const Registration<Tune> registration("tune", "Find the fastest kernels for a model on this GPU");
