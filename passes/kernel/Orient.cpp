@@ -60,8 +60,8 @@ void turnRound(RewriterBase &rewriter, graph::MatMulOp op) {
   rewriter.replaceOp(op, builder.reshape(storeAs(product, elementTypeOf(op)), shape));
 }
 
-/// Attention over a map often has its channels first, as values times transposed weights. The
-/// attention kernel takes the weights on the left.
+/// Turns a product with a transposed softmax round. Attention over a map is often written so, and
+/// its kernel takes the weights on the left. A single row stays, or it would become a column.
 bool putWeightsFirst(RewriterBase &rewriter, graph::MatMulOp op) {
   auto softmax = graph::Term(op.getRhs()).as<graph::NormalizeOp>();
   if (!op.getTransposeRhs() || shapeOf(op).end()[-2] == 1 || !softmax ||

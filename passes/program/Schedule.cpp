@@ -79,6 +79,11 @@ private:
       for (Value operand : op.getOperands())
         step = std::max(step, steps.lookup(operand.getDefiningOp()));
       steps[&op] = step + isa<GroupOp>(op);
+      // A bundle takes all its memory from when its first part is written, so those wait.
+      if (isa<kernel::BundleOp>(op))
+        for (Value part : op.getOperands())
+          if (part.hasOneUse())
+            steps[part.getDefiningOp()] = step;
     }
     for (OpOperand &result : function.front().getTerminator()->getOpOperands())
       outputs[result.get()] = {result.getOperandNumber(), 0};

@@ -10,8 +10,18 @@ namespace {
 
 bool isReadOnlyBy(Value tensor, const OpSet &ops) {
   return llvm::all_of(tensor.getUsers(), [&](Operation *user) {
-    return ops.contains(user) || (isView(user) && isReadOnlyBy(user->getResult(0), ops));
+    return isView(user) ? isReadOnlyBy(user->getResult(0), ops) : ops.contains(user);
   });
+}
+
+/// Whether a kernel will write `tensor`, at a place that is free to choose.
+bool isPlaceable(Value tensor) {
+  Operation *source = tensor.getDefiningOp();
+  if (!source || isa<graph::SeedOp, JoinOp>(source))
+    return false;
+  while (source && isView(source))
+    source = source->getOperand(0).getDefiningOp();
+  return !source || !(isa<graph::ConstantOp>(source) || isDequantizing(source));
 }
 
 } // namespace
@@ -38,20 +48,17 @@ llvm::SetVector<Value> inputsOf(const OpSet &ops) {
   return inputs;
 }
 
-SmallVector<Value> bundleFor(const OpSet &ops, const Profile &profile) {
+SmallVector<Value> ownInputsOf(const OpSet &ops, const Profile &profile) {
   // Layouts are not yet known, and may widen and pad a tensor.
   constexpr int64_t kMostBytesPerElement = 16;
   int64_t room = profile.bindingRangeBytes / kMostBytesPerElement;
-  SmallVector<Value> bundle;
-  for (Value input : inputsOf(ops)) {
-    Operation *producer = input.getDefiningOp();
-    if (!producer || isa<graph::ConstantOp, graph::SeedOp, JoinOp>(producer) ||
-        sizeOf(input) > room || !isReadOnlyBy(input, ops))
-      continue;
-    room -= sizeOf(input);
-    bundle.push_back(input);
-  }
-  return bundle;
+  SmallVector<Value> own;
+  for (Value input : inputsOf(ops))
+    if (sizeOf(input) <= room && isPlaceable(input) && isReadOnlyBy(input, ops)) {
+      room -= sizeOf(input);
+      own.push_back(input);
+    }
+  return own;
 }
 
 int64_t countBindings(ArrayRef<Value> inputs, ArrayRef<Value> bundle, const Profile &profile) {
@@ -73,7 +80,7 @@ bool fitsBindings(const OpSet &ops, ArrayRef<Value> bundle, const Profile &profi
 }
 
 bool fitsOneKernel(const OpSet &ops, const Profile &profile) {
-  return ops.size() <= kMostOps && fitsBindings(ops, bundleFor(ops, profile), profile);
+  return ops.size() <= kMostOps && fitsBindings(ops, ownInputsOf(ops, profile), profile);
 }
 
 } // namespace nnc::kernel

@@ -15,6 +15,11 @@ inline bool isConstant(mlir::Value value) {
   return value.getDefiningOp<graph::ConstantOp>() != nullptr;
 }
 
+/// Work on constants that was not folded, as its result is larger. It is never stored.
+inline bool isDequantizing(mlir::Operation *op) {
+  return mlir::isa<graph::ElementwiseOp>(op) && llvm::all_of(op->getOperands(), isConstant);
+}
+
 /// A constant that becomes a literal in the shader.
 bool isLiteral(mlir::Operation *op);
 
@@ -30,7 +35,7 @@ llvm::SetVector<mlir::Value> inputsOf(const OpSet &ops);
 
 /// The inputs that other kernels compute for this one alone. Those kernels can write them side by
 /// side, so that they take one binding.
-llvm::SmallVector<mlir::Value> bundleFor(const OpSet &ops, const Profile &profile);
+llvm::SmallVector<mlir::Value> ownInputsOf(const OpSet &ops, const Profile &profile);
 
 /// How many bindings `inputs` take, if those in `bundle` share one.
 int64_t countBindings(llvm::ArrayRef<mlir::Value> inputs, llvm::ArrayRef<mlir::Value> bundle,

@@ -16,11 +16,6 @@ namespace {
 /// The instructions for each element that a kernel may repeat from other kernels.
 constexpr double kMostRepeated = 8;
 
-/// Work on constants that was not folded, as its result is larger. It is never stored.
-bool isDequantizing(Operation *op) {
-  return isa<graph::ElementwiseOp>(op) && llvm::all_of(op->getOperands(), isConstant);
-}
-
 /// Roughly, the instructions for one element of `op`'s result, and for `inner` within its body.
 double repeats(Operation *inner) { return inner->getParentOfType<scf::ForOp>() ? 64 : 1; }
 double instructionsOf(Operation *op) {
@@ -128,11 +123,11 @@ private:
     return ops;
   }
 
-  /// Has `group` read `inputs` through one binding. Those that are not among `inPlace` are copied.
-  void bundle(GroupOp group, ArrayRef<Value> inputs, ArrayRef<Value> inPlace) {
+  /// Has `group` read `inputs` through one binding. Those that are not its `own` are copied.
+  void bundle(GroupOp group, ArrayRef<Value> inputs, ArrayRef<Value> own) {
     rewriter.setInsertionPoint(group);
     auto parts = llvm::map_to_vector(inputs, [&](Value input) -> Value {
-      return llvm::is_contained(inPlace, input) ? input : createCopy(rewriter, input);
+      return llvm::is_contained(own, input) ? input : createCopy(rewriter, input);
     });
     auto bundle = rewriter.create<BundleOp>(group.getLoc(), ValueRange(parts).getTypes(), parts);
     for (auto [input, part] : llvm::zip_equal(inputs, bundle.getResults()))
@@ -146,18 +141,18 @@ private:
     OpSet ops = withProducers(core, [](const OpSet &each) { return each.size() <= kMostOps; });
     if (!fitsOneKernel(ops, profile))
       ops = withProducers(core, [&](const OpSet &each) { return fitsOneKernel(each, profile); });
-    SmallVector<Value> inPlace = bundleFor(ops, profile), bundled;
+    SmallVector<Value> own = ownInputsOf(ops, profile), bundled;
     // One op alone can read too many tensors, such as the model's inputs.
-    if (!fitsOneKernel(ops, profile))
+    if (!fitsBindings(ops, own, profile))
       bundled = llvm::filter_to_vector(inputsOf(ops), std::not_fn(isConstant));
     else if (!fitsBindings(ops, {}, profile))
-      bundled = inPlace;
+      bundled = own;
     rewriter.setInsertionPointAfter(root);
     GroupOp group = outline(rewriter, root->getResult(0),
                             [&](Operation *op) { return ops.contains(op) || isLiteral(op); });
     rewriter.replaceOp(root, group);
     if (!bundled.empty())
-      bundle(group, bundled, inPlace);
+      bundle(group, bundled, own);
   }
 
   func::FuncOp function;

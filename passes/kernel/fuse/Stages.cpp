@@ -173,7 +173,8 @@ private:
         owners[ops.back()] = root;
       }
       use->set(ops.back()->getResult(0));
-      if (!fitsOneKernel(ops, profile))
+      // The two now share their inputs, so neither can bundle those.
+      if (!fitsOneKernel(ops, profile) || !fitsOneKernel(producer, profile))
         return use->set(middle->getResult(0));
     }
     kernels[root] = std::move(ops);
