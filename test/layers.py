@@ -88,6 +88,11 @@ def unrolled_products(settings):
     return np.prod(counts) * (9 if tile.get("patch") else 3)
 
 
+def operations(kernels):
+    """What each kernel computes, whichever variant runs it."""
+    return [kernel.split(".")[0] for kernel in kernels]
+
+
 def random_tuning(model_path, profile, flags, random):
     """Writes a tuning file that gives each layer a random one of its candidates, and returns it."""
     listing = nnc("compile", model_path, "-device", profile, "-emit", "candidates", *flags).stdout

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from layers import operations
+
 COUNT = 6
 
 
@@ -49,7 +51,7 @@ def test_the_halves_of_a_split_block_are_not_copied(layers, check):
     ]
     inner = layers.node("Add", layers.conv(halves[1], 8, 8, (3, 3), pads=[1] * 4), halves[1])
     layers.outputs.append(layers.conv(layers.node("Concat", *halves, inner, axis=1), 24, 8, (1, 1)))
-    assert [kernel.split(".")[0] for kernel in check()] == ["conv"] * 3
+    assert operations(check()) == ["conv"] * 3
 
 
 @pytest.mark.parametrize("pointwise", [False, True])

@@ -7,6 +7,7 @@ import onnx
 import pytest
 
 from harness import nnc
+from layers import operations
 
 
 def attend(layers, queries, keys, values, scale, mask=None, zero_nan=False):
@@ -53,10 +54,6 @@ def test_attention_on_scalar_units(layers, check, roomy_profile, precision):
     assert kernels == ["attention.tiled"] * 4
 
 
-def operations(kernels):
-    return [kernel.split(".")[0] for kernel in kernels]
-
-
 @pytest.mark.parametrize(
     ("style", "projections"), [("plain", 1), ("masked", 1), ("masked across", 2)]
 )
@@ -90,14 +87,10 @@ def test_a_block_takes_few_kernels(layers, check, precision, style, projections)
 
 
 def test_attention_over_a_map_with_its_channels_first(layers, check, precision):
-    def pointwise(x, inputs, outputs):
-        weights = layers.noise((outputs, inputs, 1, 1), inputs**-0.5)
-        return layers.node("Conv", x, layers.constant(weights))
-
     def transposed(x):
         return layers.node("Transpose", x, perm=[0, 1, 3, 2])
 
-    packed = pointwise(layers.input(1, 12, 7, 5), 12, 64)
+    packed = layers.conv(layers.input(1, 12, 7, 5), 12, 64, (1, 1))
     packed = layers.node("Reshape", packed, layers.constant([1, 2, 32, 35]))
     queries, keys, values = (
         layers.node("Slice", packed, *(layers.constant([n]) for n in (start, end, 2)))
@@ -106,7 +99,7 @@ def test_attention_over_a_map_with_its_channels_first(layers, check, precision):
     weights = layers.node("Softmax", layers.node("MatMul", transposed(queries), keys))
     y = layers.node("MatMul", values, transposed(weights))
     y = layers.node("Reshape", y, layers.constant([1, 32, 7, 5]))
-    layers.outputs.append(pointwise(y, 32, 12))
+    layers.outputs.append(layers.conv(y, 32, 12, (1, 1)))
     kernels = check("attention.tiled", precision=precision)
     assert operations(kernels) == ["conv", "attention", "conv"]
 
