@@ -233,7 +233,10 @@ Items packedMatMul(Node &node) {
   auto entry = [&](Value table, Scalar row, Scalar i) {
     if (isFloat(table))
       return read(table, {row, i});
-    return (read(table, {row, i / perByte}) >> (i % perByte * bits)) & ((1 << bits) - 1);
+    // Scaling a code that is masked in place is free, where shifting it down is not.
+    Scalar shift = i % perByte * bits;
+    Scalar masked = read(table, {row, i / perByte}).toInt() & (Scalar((1 << bits) - 1) << shift);
+    return masked.toFloat() * ((127 - shift) << 23).bitcast(node.f32);
   };
   Value x = node.inputOfRankAtLeast(0, 2);
   Value codes = rows(1, blocks * block);

@@ -19,8 +19,9 @@ public:
     std::vector<Choice> choices;
     for (int64_t threads : {64, 128, 256, 512})
       for (int64_t team = 1; team <= threads && team < 2 * vectors(last); team *= 2)
-        choices.push_back(
-            {last.name(isPair() ? "dense_pair" : "dense"), {{"team", team}, {"threads", threads}}});
+        choices.push_back({.name = last.name(isPair() ? "dense_pair" : "dense"),
+                           .settings = {{"team", team}, {"threads", threads}},
+                           .preferred = team >= leastTeam()});
     return choices;
   }
 
@@ -75,6 +76,12 @@ private:
   static int64_t vectors(const Contraction &layer) { return ceilDiv(layer.inputs, kWidth); }
   static int64_t slices(const Contraction &layer) { return ceilDiv(layer.outputs, 4); }
   bool isPair() const { return first.op != last.op; }
+
+  /// Weights of a few bits come a word at a time, so only a large team keeps memory busy.
+  int64_t leastTeam() const {
+    bool isPacked = isa_and_nonnull<graph::GenerateOp>(last.weights().getDefiningOp());
+    return isPacked ? std::min<int64_t>(powerOfTwoUpTo(ceilDiv(vectors(last), 4)), 256) : 1;
+  }
 
   /// As large a team as lets the workgroup compute the whole hidden layer at once.
   int64_t hiddenTeam(int64_t threads) const {
