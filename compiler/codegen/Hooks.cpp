@@ -174,11 +174,13 @@ private:
     DenseMap<Value, Scalar> known = {{hook.value, {laneOfParameter(lane)}}};
     for (size_t step = 0; step < ops.size(); ++step) {
       Operation *op = ops[step];
-      // Fusion lets a `generate` read the pushed value only in the other lanes of its vector.
+      // Fusion lets a `generate` read the pushed value only in place, or in its vector's lanes.
       auto read = [&](unsigned input, ArrayRef<Index> at) {
         Value tensor = op->getOperand(input);
         if (!known.contains(tensor))
           return pull(tensor, at);
+        if (kernel::readsInPlace(op->getOpOperand(input)))
+          return known.at(tensor);
         llvm::SaveAndRestore outer(isReal);
         return push(lane / 4 * 4 + at.back().getConstant(), ops.take_front(step)).second.at(tensor);
       };

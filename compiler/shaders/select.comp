@@ -12,6 +12,15 @@ int positions[COUNT];
 #if TEAM > 1
 shared KEY teamKeys[COUNT * THREADS];
 shared int teamPositions[COUNT * THREADS];
+
+int slotOf(int place, int owner) { return place * THREADS + owner * TEAMS + team; }
+
+void share() {
+  UNROLL for (int place = 0; place < COUNT; ++place) {
+    teamKeys[slotOf(place, member)] = keys[place];
+    teamPositions[slotOf(place, member)] = positions[place];
+  }
+}
 #endif
 
 // An element that `losesTies` saves the comparison of positions.
@@ -64,18 +73,23 @@ void main() {
   }
 
 #if TEAM > 1
+  // The threads are dealt out anew, so that those with nothing left to do are whole subgroups.
+  share();
+  barrier();
+  placeTeam(workgroupIndex(), true);
+  if (member < TEAM / 2)
+    UNROLL for (int place = 0; place < COUNT; ++place) {
+      keys[place] = teamKeys[slotOf(place, member)];
+      positions[place] = teamPositions[slotOf(place, member)];
+    }
   [[dont_unroll]] for (int rest = TEAM / 2; rest > 0; rest /= 2) {
-    if (member >= rest && member < 2 * rest)
-      UNROLL for (int place = 0; place < COUNT; ++place) {
-        teamKeys[place * THREADS + threadIndex()] = keys[place];
-        teamPositions[place * THREADS + threadIndex()] = positions[place];
-      }
-    barrier();
-    if (member < rest)
-      UNROLL for (int place = 0; place < COUNT; ++place) {
-        int other = place * THREADS + threadIndex() + rest * MEMBER_STRIDE;
-        insert(teamKeys[other], teamPositions[other], false);
-      }
+    if (member < rest) {
+      UNROLL for (int place = 0; place < COUNT; ++place)
+        insert(teamKeys[slotOf(place, member + rest)], teamPositions[slotOf(place, member + rest)], false);
+      share();
+    }
+    if (rest > 1)
+      barrier();
   }
 #endif
 

@@ -63,6 +63,19 @@ Element destinationOf(Operation *view, Element element) {
   return element;
 }
 
+bool readsInPlace(OpOperand &use) {
+  auto generate = dyn_cast<graph::GenerateOp>(use.getOwner());
+  if (!generate || generate.getShape() != shapeOf(use.get()))
+    return false;
+  auto check = [&](graph::ReadOp read) {
+    return read.getInput() != use.getOperandNumber() ||
+                   llvm::equal(read.getIndices(), generate.getBody().getArguments())
+               ? WalkResult::advance()
+               : WalkResult::interrupt();
+  };
+  return !generate.walk(check).wasInterrupted();
+}
+
 SmallVector<Operation *> opsBetween(Value from, Value to) {
   SmallVector<Operation *> ops;
   llvm::SmallDenseSet<Value> reached = {from};

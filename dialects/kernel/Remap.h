@@ -25,6 +25,9 @@ bool isInvertibleView(mlir::Operation *op);
 /// For an invertible view, where an element of the input goes.
 Element destinationOf(mlir::Operation *view, Element element);
 
+/// Whether `use` is by a `generate` of the same shape, each element of which reads only its own.
+bool readsInPlace(mlir::OpOperand &use);
+
 /// The ops that lead from `from` to `to` inside a kernel, in order.
 llvm::SmallVector<mlir::Operation *> opsBetween(mlir::Value from, mlir::Value to);
 

@@ -1,6 +1,7 @@
 // Sorts, scans and scatters as steps that one kernel each can run. They need no atomics and no
 // order between workgroups, so they repeat bit for bit.
 #include "dialects/graph/Builder.h"
+#include "dialects/kernel/Remap.h"
 #include "passes/kernel/KernelPasses.h"
 #include "passes/kernel/families/Lines.h"
 
@@ -248,6 +249,33 @@ private:
   Type i32;
 };
 
+/// A kernel has one result. Where both a sort's positions and the values at them are needed, they
+/// become the halves of one, so that no second kernel goes through the input again.
+void packPicks(RewriterBase &rewriter, Value order) {
+  auto use = llvm::find_if(order.getUses(), readsInPlace);
+  if (use == order.use_end() || order.hasOneUse())
+    return;
+  Operation *lookup = use->getOwner();
+  Value values = lookup->getResult(0);
+  Type i32 = rewriter.getI32Type(), i64 = rewriter.getI64Type(), f32 = rewriter.getF32Type();
+  auto precedesLookup = [&](Operation *user) { return user->isBeforeInBlock(lookup); };
+  if (computeType(elementTypeOf(values)) != f32 || llvm::any_of(order.getUsers(), precedesLookup))
+    return;
+  rewriter.setInsertionPointAfter(lookup);
+  graph::Builder builder(rewriter, lookup->getLoc());
+  Value packed = builder.map({order, values}, i64, [&](Scalar position, Scalar value) {
+    return value.bitcast(i32).to(i64) << 32 | position.to(i64);
+  });
+  Operation *pack = packed.getDefiningOp();
+  rewriter.replaceAllUsesExcept(
+      values,
+      builder.map({packed}, elementTypeOf(values),
+                  [&](Scalar both) { return (both >> 32).to(i32).bitcast(f32); }),
+      pack);
+  rewriter.replaceAllUsesExcept(order, builder.convert(packed, i32),
+                                SmallPtrSet<Operation *, 2>{lookup, pack});
+}
+
 } // namespace
 
 LogicalResult expand(func::FuncOp function, Selector &selector) {
@@ -268,12 +296,15 @@ LogicalResult expand(func::FuncOp function, Selector &selector) {
       continue;
     if (result == op.getResult(0))
       continue;
+    bool isOneSort = result.getDefiningOp<graph::SortOp>() != nullptr;
     result = builder.reshape(result, shapeOf(op.getResult(0)));
     if (result && result.getType() != op.getResult(0).getType())
       result = builder.convert(result, elementTypeOf(op.getResult(0)));
     if (!result)
       return failure();
     rewriter.replaceOp(&op, result);
+    if (isOneSort)
+      packPicks(rewriter, result);
   }
   // A reshape of a reshape leaves the first behind, which fusion would count as a reader.
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(function.front())))

@@ -17,10 +17,11 @@ KEY successor(KEY key) { return op_addi(key, 1); }
 
 KEY keyOf(SCALAR value) {
 #if FLOAT
-  int bits = floatBitsToInt(value), size = bits & 0x7FFFFFFF;
-  KEY key = size > 0x7F800000 ? 0x7F800001 : bits < 0 ? -size : size;
+  // As integers, the negative numbers end at minus infinity, and the NaNs with a sign follow.
+  int bits = floatBitsToInt(value), size = min(bits & 0x7FFFFFFF, 0x7F800001);
+  return (bits <= int(0xFF800000u)) != (DESCENDING != 0) ? -size : size;
 #else
   KEY key = UNSIGNED != 0 ? value ^ SIGN_BIT : value;
-#endif
   return DESCENDING != 0 ? ~key : key;
+#endif
 }

@@ -9,9 +9,11 @@ int member, team, line;
 bool lineExists;
 
 // Places the workgroup on the lines from `group` * TEAMS on. Spare teams repeat the last line.
-void placeTeam(int group) {
-  member = LINES_INNER != 0 ? quotient(threadIndex(), TEAMS) : modulo(threadIndex(), TEAM);
-  team = LINES_INNER != 0 ? modulo(threadIndex(), TEAMS) : quotient(threadIndex(), TEAM);
+void placeTeam(int group, const bool linesInner) {
+  member = linesInner ? quotient(threadIndex(), TEAMS) : modulo(threadIndex(), TEAM);
+  team = linesInner ? modulo(threadIndex(), TEAMS) : quotient(threadIndex(), TEAM);
   lineExists = group * TEAMS + team < LINES;
   line = min(group * TEAMS + team, LINES - 1);
 }
+
+void placeTeam(int group) { placeTeam(group, LINES_INNER != 0); }

@@ -70,6 +70,14 @@ private:
               }).wasInterrupted();
   }
 
+  /// Whether `op` looks up what a sort, the first of `ops`, has picked. The cache still holds that.
+  static bool followsPicks(Operation *op, const OpSet &ops) {
+    return !ops.empty() && isa<graph::SortOp>(ops.front()) &&
+           llvm::all_of(op->getOpOperands(), [&](OpOperand &use) {
+             return !ops.contains(use.get().getDefiningOp()) || readsInPlace(use);
+           });
+  }
+
   void takeEpilogue(Operation *stage) {
     OpSet ops, best;
     std::map<size_t, Operation *> waiting = {{places[stage], stage}};
@@ -77,7 +85,7 @@ private:
     while (!waiting.empty() && ops.size() < kMostOps / 2) {
       Operation *op = waiting.extract(waiting.begin()).mapped();
       // A view moves every live value, so it must be the only way on.
-      bool canFollow = isa<graph::ElementwiseOp>(op) || mixesLanes(op, ops)
+      bool canFollow = isa<graph::ElementwiseOp>(op) || mixesLanes(op, ops) || followsPicks(op, ops)
                            ? shapeOf(op->getResult(0)) == shape
                            : isInvertibleView(op) && waiting.empty();
       if (op != stage && (!canFollow || owners.contains(op)))
