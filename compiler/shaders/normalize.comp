@@ -130,6 +130,20 @@ void storeBatch(int start, Moments m) {
 }
 #endif
 
+// Runs `code` for a batch. Testing each single element would keep loads from overlapping.
+#if INTERLEAVED && RUNS > 1
+#define ON_BATCH(start, code)                                              \
+  if (placeOn(start, 0) >= 0 && placeOn(start + BATCH - 1, 3) < ITEMS) {   \
+    isInside = true;                                                       \
+    code;                                                                  \
+    isInside = false;                                                      \
+  } else {                                                                 \
+    code;                                                                  \
+  }
+#else
+#define ON_BATCH(start, code) { code; }
+#endif
+
 void main() {
   // A second reading goes backwards, so that it starts with what the cache still holds.
   placeTeam(MEASURES == 0);
@@ -143,11 +157,12 @@ void main() {
   Moments m = Moments(vec4(0), NO_CENTRE, vec4(0));
 #if MEASURES
   [[dont_unroll]] for (int start = 0; start < TURNS; start += BATCH) {
-    loadBatch(start);
-    m = merge(m, measureBatch(start));
+    Moments batch;
+    ON_BATCH(start, loadBatch(start); batch = measureBatch(start))
+    m = merge(m, batch);
   }
 #else
-  loadBatch(TURNS - BATCH);
+  ON_BATCH(TURNS - BATCH, loadBatch(TURNS - BATCH))
   for (int other = member; other < RUNS; other += TEAM)
     m = merge(m, loadMoments(other));
 #endif
@@ -155,13 +170,10 @@ void main() {
 #endif
 
 #if RESCALES && TURNS == BATCH
-  storeBatch(0, m);
+  ON_BATCH(0, storeBatch(0, m))
 #elif RESCALES
-  [[dont_unroll]] for (int start = TURNS - BATCH; start >= 0; start -= BATCH) {
-    if (start < TURNS - BATCH)
-      loadBatch(start);
-    storeBatch(start, m);
-  }
+  [[dont_unroll]] for (int start = TURNS - BATCH; start >= 0; start -= BATCH)
+    ON_BATCH(start, if (start < TURNS - BATCH) loadBatch(start); storeBatch(start, m))
 #else
   vec4 moments[3] = {m.count, m.centre, m.spread};
   if (rowExists && member == 0)

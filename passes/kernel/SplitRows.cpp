@@ -68,6 +68,9 @@ void splitNormalization(RewriterBase &rewriter, graph::NormalizeOp op, const Pro
     return;
   int64_t run = std::clamp(powerOfTwoUpTo(vectors * workgroups / (8 * profile.computeUnits)),
                            kShortestRun, kLongestRun);
+  // Short runs, in the order of memory, leave the second step the most in the cache.
+  if (space.isContiguous())
+    run = kShortestRun / 2;
   Shape shape = {space.rows(), 3, std::min(ceilDiv(vectors, run), kMostRuns), space.rowLanes()};
 
   rewriter.setInsertionPoint(op);

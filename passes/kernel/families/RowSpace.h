@@ -11,7 +11,14 @@ struct RowSpace {
 
   int64_t rows() const { return mlir::ShapedType::getNumElements(rowShape); }
   int64_t items() const { return mlir::ShapedType::getNumElements(itemShape); }
-  int64_t vectors() const { return interleaved ? ceilDiv(items(), 4) : items(); }
+  /// Those of a row that has `runs`, each of which starts at a multiple of `alignment` items.
+  int64_t vectors(int64_t runs = 1) const {
+    return interleaved ? ceilDiv(items() + alignment(runs) - 1, 4) : items();
+  }
+  /// Stores of single elements are quick only where each subgroup's fill a cache line.
+  int64_t alignment(int64_t runs) const { return interleaved && runs > 1 ? 32 : 1; }
+  /// Whether a row is all of a piece in memory.
+  bool isContiguous() const { return along && vectorAxis + 1 == std::ssize(shape); }
   /// The results of combining one row.
   int64_t rowLanes() const { return along ? 1 : 4; }
   /// A lane of `item` in the row that the parameter `row` names.

@@ -18,7 +18,7 @@ protected:
   std::vector<Choice> teams(const std::string &name) const {
     std::vector<Choice> choices;
     for (int64_t threads : {128, 64, 256, 512, 1024})
-      for (int64_t team = 1; team <= threads && team < 2 * ceilDiv(space.vectors(), runs);
+      for (int64_t team = 1; team <= threads && team < 2 * ceilDiv(space.vectors(runs), runs);
            team *= 2)
         choices.push_back({name, {{"team", team}, {"threads", threads}}});
     return choices;
@@ -26,7 +26,7 @@ protected:
 
   /// The vectors that fall to one thread.
   int64_t turns(const Choice &choice) const {
-    return ceilDiv(space.vectors(), choice["team"] * runs);
+    return ceilDiv(space.vectors(runs), choice["team"] * runs);
   }
 
   /// The part of the work that follows from a thread's `loads`, and its `merges` with its team.
@@ -53,6 +53,8 @@ protected:
     launch.define("VECTOR", glslVector(type));
     launch.define("ROWS", space.rows());
     launch.define("RUNS", runs);
+    launch.define("RUNS_INNER", space.isContiguous());
+    launch.define("ALIGNMENT", space.alignment(runs));
     launch.define("TURNS", turnsOfRun);
     launch.define("ITEMS", space.items());
     launch.define("ALONG", space.along);
@@ -144,6 +146,12 @@ public:
         }))
       for (Choice &choice : choices)
         choice.preferred = isHeld(choice);
+    // A short run goes fastest as one batch of one workgroup.
+    int64_t team = std::min({powerOfTwoFrom(ceilDiv(space.vectors(runs), runs * kBatch / 2)),
+                             int64_t{256}, mostThreads});
+    if (hasShortRuns())
+      for (Choice &choice : choices)
+        choice.preferred = choice["team"] == team && choice["threads"] == team;
     return choices;
   }
 
@@ -182,12 +190,15 @@ private:
   static constexpr int64_t kBatch = 8;
 
   static int64_t mostRegisters(const Choice &choice) { return 65536 / choice["threads"]; }
+  bool hasShortRuns() const { return moments && space.isContiguous(); }
   /// Whether the row stays in registers, and so is read once.
   bool isHeld(const Choice &choice) const {
     return !moments && (choice["hold"] != 0 || turns(choice) <= kBatch);
   }
   int64_t batch(const Choice &choice) const {
-    return isHeld(choice) ? turns(choice) : balanced(turns(choice), kBatch);
+    if (isHeld(choice))
+      return turns(choice);
+    return balanced(turns(choice), hasShortRuns() ? kBatch / 2 : kBatch);
   }
 
   Hook momentHook(Hook::Kind hookKind, const std::string &name) const {
