@@ -7,6 +7,7 @@ namespace nnc::importer {
 namespace {
 
 /// With more reads than this for each element, resizing one axis at a time is cheaper.
+/// Up to as many are unrolled, which lets the pixels of a row share their loads.
 constexpr int64_t kMaxJointTaps = 16;
 
 struct Axis {
@@ -22,8 +23,10 @@ struct Axis {
 
   /// A source position for each output, as an i32 and a fraction; and whether it is in the input.
   Value whole, fraction, inside;
-  /// [output, taps]. Nearest resizing has no weights.
-  Value indices, weights;
+  /// Each output's first tap, which may lie outside the input; the others follow it.
+  Value first;
+  /// [taps, output], so that neighbouring outputs read neighbours. Nearest resizing has none.
+  Value weights;
   /// Without tables, output i lies at (i + start) / factor() in the input.
   double start = 0;
   int64_t taps = 1;
@@ -164,8 +167,8 @@ private:
     return true;
   }
 
-  Value table(const Axis &axis, Type element, Builder::Formula formula) {
-    Value value = node.generate({axis.output, axis.taps}, element, formula);
+  Value table(ArrayRef<int64_t> shape, Type element, Builder::Formula formula) {
+    Value value = node.generate(shape, element, formula);
     std::optional<HostTensor> data = node.tryEvaluate(value);
     return data ? node.constant(*data) : value;
   }
@@ -175,7 +178,7 @@ private:
         "nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
     if (legacy)
       rounding = axis.scale() < 1 ? "ceil" : "floor";
-    axis.indices = table(axis, node.i32, [&](Indices at) {
+    axis.first = table(axis.output, node.i32, [&](Indices at) {
       Scalar fraction = read(axis.fraction, at[0]);
       Scalar up = rounding == "round_prefer_floor"  ? fraction > 0.5
                   : rounding == "round_prefer_ceil" ? fraction >= 0.5
@@ -183,11 +186,11 @@ private:
                                                     : Scalar(0);
       return clamp(read(axis.whole, at[0]) + up, 0, axis.input - 1);
     });
-    std::optional<HostTensor> known = node.tryEvaluate(axis.indices);
+    std::optional<HostTensor> known = node.tryEvaluate(axis.first);
     auto repeated = [&](int64_t i) { return i / axis.factor(); };
     if (known && axis.output % axis.input == 0 &&
         llvm::equal(known->toIntegers(), llvm::map_range(llvm::seq(axis.output), repeated)))
-      axis.indices = nullptr;
+      axis.first = nullptr;
     return axis;
   }
 
@@ -196,17 +199,27 @@ private:
            mapping != "align_corners" && mapping != "tf_crop_and_resize";
   }
 
+  Scalar filter(Scalar distance) const {
+    return mode == "cubic" ? cubicWeight(distance, node.getFloat("cubic_coeff_a"))
+                           : max(1 - distance, 0);
+  }
+
   /// Interpolates along an axis that has no tables. `element(j)` may be anything beyond its ends.
-  static Scalar interpolate(const Axis &axis, Scalar i,
-                            llvm::function_ref<Scalar(Scalar)> element) {
+  Scalar interpolate(const Axis &axis, Scalar i, llvm::function_ref<Scalar(Scalar)> element) const {
     // From one element before the input, so that the divisions round down.
     double whole = std::floor(axis.start);
     Scalar place = i + (static_cast<int64_t>(whole) + axis.factor());
     Scalar next = place / axis.factor();
     Scalar weight = ((place % axis.factor()).toFloat() + (axis.start - whole)) * (1 / axis.scale());
     Scalar before = element(next - 1), after = element(next);
-    return select(next > 0, before, after) * (1 - weight) +
-           select(next < axis.input, after, before) * weight;
+    before = select(next > 0, before, after);
+    after = select(next < axis.input, after, before);
+    if (axis.taps == 2)
+      return before * (1 - weight) + after * weight;
+    Scalar earlier = select(next > 1, element(next - 2), before);
+    Scalar later = select(next + 1 < axis.input, element(next + 1), after);
+    return earlier * filter(1 + weight) + before * filter(weight) + after * filter(1 - weight) +
+           later * filter(2 - weight);
   }
 
   Axis withFilter(Axis axis) {
@@ -214,29 +227,28 @@ private:
     double squeeze = node.getFlag("antialias") ? std::min(axis.scale(), 1.0) : 1;
     auto reach = static_cast<int64_t>(std::ceil((cubic ? 2 : 1) / squeeze));
     axis.taps = 2 * reach;
-    if (!cubic && hasWholeFactor(axis)) {
+    if (hasWholeFactor(axis) && !(cubic && node.getFlag("exclude_outside"))) {
       axis.start = std::round(2 * sourceOf(axis, 0) * axis.scale()) / 2;
       return axis;
     }
     node.checkComputable(axis.output * axis.taps);
-    auto source = [&](Indices at) { return read(axis.whole, at[0]) + at[1] + (1 - reach); };
-    axis.indices =
-        table(axis, node.i32, [&](Indices at) { return clamp(source(at), 0, axis.input - 1); });
-    Value raw = table(axis, node.f32, [&](Indices at) {
-      Scalar distance = abs(at[1] + (1 - reach) - read(axis.fraction, at[0])) * squeeze;
-      Scalar weight =
-          cubic ? cubicWeight(distance, node.getFloat("cubic_coeff_a")) : max(1 - distance, 0);
+    axis.first = table(axis.output, node.i32,
+                       [&](Indices at) { return read(axis.whole, at[0]) + (1 - reach); });
+    Shape shape = {axis.taps, axis.output};
+    Value raw = table(shape, node.f32, [&](Indices at) {
+      Scalar weight = filter(abs(at[0] + (1 - reach) - read(axis.fraction, at[1])) * squeeze);
       if (!node.getFlag("exclude_outside"))
         return weight;
-      return select((source(at) >= 0) & (source(at) < axis.input), weight, 0);
+      Scalar source = read(axis.first, at[1]) + at[0];
+      return select((source >= 0) & (source < axis.input), weight, 0);
     });
-    Value totals = node.reduce(raw, Combiner::Sum, {1});
-    axis.weights =
-        table(axis, node.f32, [&](Indices at) { return read(raw, at) / read(totals, {at[0], 0}); });
+    Value totals = node.reduce(raw, Combiner::Sum, {0});
+    axis.weights = table(shape, node.f32,
+                         [&](Indices at) { return read(raw, at) / read(totals, {0, at[1]}); });
     return axis;
   }
 
-  static Scalar sample(Value input, ArrayRef<Axis> rest, Indices at) {
+  Scalar sample(Value input, ArrayRef<Axis> rest, Indices at) const {
     if (rest.empty())
       return read(input, at);
     const Axis &axis = rest[0];
@@ -244,13 +256,15 @@ private:
     auto element = [&](Scalar source) {
       return sample(input, rest.drop_front(), spliced(at, axis.number, 1, source));
     };
-    if (!axis.indices)
+    if (!axis.first)
       return axis.taps == 1 ? element(i / axis.factor()) : interpolate(axis, i, element);
+    Scalar first = read(axis.first, i);
+    if (!axis.weights)
+      return element(first);
     auto term = [&](Scalar tap) {
-      Scalar value = element(read(axis.indices, {i, tap}));
-      return axis.weights ? value * read(axis.weights, {i, tap}) : value;
+      return element(clamp(first + tap, 0, axis.input - 1)) * read(axis.weights, {tap, i});
     };
-    if (axis.taps > 4)
+    if (axis.taps > kMaxJointTaps)
       return sum(0, axis.taps, term);
     Scalar total = term(0);
     for (int64_t tap = 1; tap < axis.taps; ++tap)
