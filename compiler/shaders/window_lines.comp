@@ -26,11 +26,11 @@ const int LEAD = (LOAD_WIDTH - WINDOW.pad.x % LOAD_WIDTH) % LOAD_WIDTH;
 // From this line on, a pool whose rows all overlap combines lines once, `jointly` for all of them.
 const int LAST_START = LINES - WINDOW.size[1 - AXIS];
 const bool JOINS = WINDOW_WEIGHTED == 0 && ACROSS > 2 && LAST_START < WINDOW.size[1 - AXIS];
-#define NOTHING VALUE(WINDOW_MAX != 0 ? -INFINITY : 0.0)
-#define EACH(index, count) UNROLL for (int index = 0; index < count; ++index)
+
+#include "include/pooling.glsl"
 
 int slice;
-VALUE line[REACH], results[ACROSS][ALONG], jointly[ALONG];
+VALUE results[ACROSS][ALONG], jointly[ALONG];
 // The sum of the sizes of all that was loaded, which is NaN only if some of that is.
 VALUE seen;
 
@@ -52,28 +52,6 @@ void loadLine(ivec4 start) {
   }
 }
 
-// A maximum that keeps NaN costs three times as much as one that need not.
-VALUE combine(VALUE a, VALUE b, const bool keepsNan) {
-  return WINDOW_MAX == 0 ? a + b
-         : keepsNan      ? mix(mix(max(a, b), a, isnan(a)), b, isnan(b))
-                         : max(a, b);
-}
-
-// Windows that overlap work outwards from an element that all of them cover. They then have most of
-// their steps in common, and the driver's compiler does those once.
-VALUE poolOf(int result, const bool keepsNan) {
-  const int sharing = CEIL_DIV(SIZE, STRIDE);
-  int start = result * STRIDE, pivot = (min(result / sharing * sharing + sharing, ALONG) - 1) * STRIDE;
-  VALUE before = line[pivot], after = line[min(pivot + 1, REACH - 1)];
-  EACH(step, SIZE - 1) {
-    if (pivot - 1 - step >= start)
-      before = combine(before, line[max(pivot - 1 - step, 0)], keepsNan);
-    if (pivot + 2 + step < start + SIZE)
-      after = combine(after, line[min(pivot + 2 + step, REACH - 1)], keepsNan);
-  }
-  return pivot + 1 < start + SIZE ? combine(before, after, keepsNan) : before;
-}
-
 #if WINDOW_WEIGHTED
 // `crossing` is the tap's place across the lines.
 VALUE weightOf(int layer, int crossing, int tap) {
@@ -90,7 +68,7 @@ void addLine(ivec4 corner, int layer, int number, const bool keepsNan) {
 #if !WINDOW_WEIGHTED
   VALUE pooled[ALONG];
   EACH(result, ALONG) {
-    pooled[result] = poolOf(result, keepsNan);
+    pooled[result] = poolOf(result, ALONG, SIZE, STRIDE, keepsNan);
     if (JOINS && number > LAST_START)
       pooled[result] = combine(jointly[result], pooled[result], keepsNan);
     jointly[result] = pooled[result];

@@ -34,6 +34,27 @@ def test_max_and_min_keep_nan():
         np.testing.assert_array_equal(actual, expected[name], name)
 
 
+def test_a_pool_that_goes_one_axis_at_a_time_keeps_nan():
+    model = make_model("g (float[1,2,30,41] x) => (y) { y = MaxPool<kernel_shape = [7, 9]>(x) }")
+    x = noise(1, 2, 30, 41)
+    x[0, 0, 11, 17], x[0, 1, 29, 40], x[0, 1, 3, 2] = np.nan, -np.nan, np.inf
+    expected = np.lib.stride_tricks.sliding_window_view(x, (7, 9), (2, 3)).max((4, 5))
+    actual = run_model(model, {"x": x})["y"]
+    np.testing.assert_array_equal(actual, expected)
+
+
+def test_top_values_keep_their_bits():
+    model = make_model(
+        "g (float[2,9] x) => (values, order) { values, order = TopK(x, k) }", k=np.int64([4])
+    )
+    x = -abs(noise(2, 9))
+    x[0, [1, 3, 6]], x[1, [0, 5]] = (-0.0, 0.0, -0.0), (np.inf, -np.nan)
+    order = np.argsort(np.where(np.isnan(x), -np.inf, -np.minimum(x, 1)), stable=True)[:, :4]
+    actual = run_model(model, {"x": x})
+    np.testing.assert_array_equal(actual["order"], order)
+    assert actual["values"].tobytes() == np.take_along_axis(x, order, 1).tobytes()
+
+
 def test_nan_sorts_as_the_largest_and_zeros_tie():
     model = make_model("""
         g (float[3,12] x) => (most, least, last, values, order) {

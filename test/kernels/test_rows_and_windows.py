@@ -42,6 +42,22 @@ def test_pools_whose_windows_overlap_widely(layers, check, source):
     assert check("pool.window").count("pool.window") == 2
 
 
+def test_pools_one_axis_at_a_time(layers, check, precision):
+    for operator, sides in [
+        ("MaxPool", (70, 264)),
+        ("MaxPool", (layers.between(13, 40), layers.between(13, 150))),
+        ("AveragePool", (layers.between(13, 40), layers.between(13, 150))),
+        ("AveragePool", (2, 15, 22)),
+    ]:
+        flat = [0] * (len(sides) - 2)
+        window = [1] * len(flat) + layers.between(7, 13, 2)
+        options = {"pads": flat + layers.between(0, 6, 2) + flat + layers.between(0, 6, 2)}
+        options |= {"count_include_pad": layers.pick(0, 1)} if operator != "MaxPool" else {}
+        x = layers.input(2, 3, *sides)
+        layers.outputs.append(layers.node(operator, x, kernel_shape=window, **options))
+    assert check("pool.separable", precision=precision).count("pool.separable") == 4
+
+
 def test_a_pool_of_large_tiles_is_a_reduction(layers, check, source):
     for operator in ["MaxPool", "AveragePool"]:
         x = source(2, 5, layers.between(9, 30), layers.pick(16, 19, 24))

@@ -8,7 +8,7 @@ namespace nnc::kernel {
 
 using Plan = std::unique_ptr<Planner>(const Problem &, const Profile &);
 Plan planAttention, planDense, planDirect, planFusedWinograd, planLines, planMap, planMatrix,
-    planRows, planTiled, planWindow, planWinograd;
+    planRows, planSeparable, planTiled, planWindow, planWinograd;
 
 ArrayRef<Family> families() {
   static constexpr Family all[] = {{"attention", planAttention},
@@ -18,6 +18,7 @@ ArrayRef<Family> families() {
                                    {"map", planMap},
                                    {"matrix", planMatrix},
                                    {"rows", planRows},
+                                   {"separable", planSeparable},
                                    {"tiled", planTiled},
                                    {"window", planWindow},
                                    {"winograd", planWinograd},

@@ -64,6 +64,19 @@ Hook sliceHook(Hook::Kind kind, StringRef name, Value tensor) {
           })};
 }
 
+Hook planeHook(Hook::Kind kind, StringRef name, Value tensor, const Index &channel, int64_t width) {
+  int64_t pixels = shapeOf(tensor).back();
+  return {kind, name.str(), "int slice, ivec4 at", tensor,
+          makeLanes(width == 1 ? 1 : 4, [&](int64_t lane) {
+            Element element = elementAt(tensor, channel);
+            element.indices.back() =
+                Index::parameter("at.x", ceilDiv(pixels, width)) * width + lane;
+            element.require(lane, width);
+            element.require(element.indices.back(), pixels);
+            return element;
+          })};
+}
+
 Sliding winogradTiling(Operation *transform) {
   auto input = dyn_cast<WinogradInputOp>(transform);
   ArrayRef<int64_t> map = shapeOf(transform->getOperand(0)),
@@ -204,6 +217,13 @@ std::optional<ChannelWindow> ChannelWindow::of(Operation *op) {
   if (auto conv = Contraction::of(op); conv && conv->isDepthwise())
     return ChannelWindow{static_cast<Sliding &>(*conv), op, conv->groups * conv->outputs};
   return std::nullopt;
+}
+
+bool ChannelWindow::isSeparable() const {
+  // A thread holds a whole column of a window, and more.
+  auto suits = [](int64_t side) { return side >= 5 && side <= 40; };
+  return !hasWeights() && isRowMajor() && volume(stride) * volume(dilation) == 1 &&
+         suits(size[0]) && suits(size[1]) && size[2] == 1 && in[2] == out[2];
 }
 
 void ChannelWindow::defineConstants(Launch &launch) const {

@@ -39,6 +39,10 @@ Element elementAt(mlir::Value tensor, const Index &channel);
 /// `name(slice, at)`: four channels of an [N, C, ...] tensor.
 Hook sliceHook(Hook::Kind kind, llvm::StringRef name, mlir::Value tensor);
 
+/// `name(slice, at)`: `width` pixels of one `channel`, where `at.x` counts such vectors.
+Hook planeHook(Hook::Kind kind, llvm::StringRef name, mlir::Value tensor, const Index &channel,
+               int64_t width);
+
 /// The tiles that a Winograd transform lays over its map, as the results of a window.
 Sliding winogradTiling(mlir::Operation *transform);
 
@@ -91,6 +95,9 @@ struct ChannelWindow : Sliding {
 
   bool hasWeights() const { return op->getNumOperands() > 1; }
   int64_t slices() const { return ceilDiv(channels, 4); }
+  bool isRowMajor() const { return op->hasAttr(kVectorAxisAttribute); }
+  /// Whether it is a pool that is best taken one axis at a time.
+  bool isSeparable() const;
 
   /// Defines WINDOW, and what it computes.
   void defineConstants(Launch &launch) const;

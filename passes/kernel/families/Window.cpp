@@ -30,8 +30,7 @@ struct Lines {
 class WindowPlanner : public Planner {
 public:
   explicit WindowPlanner(const ChannelWindow &window)
-      : window(window), input(window.op->getOperand(0)),
-        isRowMajor(window.op->hasAttr(kVectorAxisAttribute)) {}
+      : window(window), input(window.op->getOperand(0)), isRowMajor(window.isRowMajor()) {}
 
   std::vector<Choice> candidates() const override {
     std::string name = window.hasWeights() ? "depthwise.window" : "pool.window";
@@ -60,6 +59,8 @@ public:
           if (isSensible(lines) && work(choice).codeLength <= kLongestCode)
             choices.push_back(choice);
         }
+    for (Choice &choice : choices)
+      choice.preferred &= !window.isSeparable();
     return choices;
   }
 
@@ -188,20 +189,6 @@ private:
             .codeLength = real(
                 fixed + (lines.unrolled ? layers * perLayer : perLine + lines.across * perRow)),
             .roundTrips = real(layers * waits)};
-  }
-
-  /// Hooks on one channel, whose `at.x` counts vectors of `width` pixels.
-  Hook planeHook(Hook::Kind kind, const std::string &name, Value tensor, const Index &channel,
-                 int64_t width) const {
-    int64_t pixels = shapeOf(tensor).back();
-    return {
-        kind, name, "int slice, ivec4 at", tensor, makeLanes(width == 1 ? 1 : 4, [&](int64_t lane) {
-          Element element = elementAt(tensor, channel);
-          element.indices.back() = Index::parameter("at.x", ceilDiv(pixels, width)) * width + lane;
-          element.require(lane, width);
-          element.require(element.indices.back(), pixels);
-          return element;
-        })};
   }
 
   void definePlanes(Launch &launch, const Lines &lines) const {
