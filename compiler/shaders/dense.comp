@@ -1,5 +1,6 @@
 // A dense layer on one pixel for each workgroup. A team of TEAM threads computes four outputs, each
-// thread taking eight inputs at a step.
+// thread taking eight inputs at a step. Under TEAMS_INNER, neighbouring threads are in different teams,
+// which suits weights that lie along the outputs.
 //
 // If HIDDEN_TEAM is set, an earlier layer comes first. Every workgroup computes all of it, in teams
 // of that size, which is cheaper than a dispatch while the layer is small.
@@ -59,8 +60,13 @@ void main() {
   if (isSpareWorkgroup())
     return;
   int index = workgroupIndex();
-  int wantedSlice = takeDigit(index, CEIL_DIV(SLICES, TEAMS)) * TEAMS + quotient(threadIndex(), TEAM);
-  int slice = min(wantedSlice, SLICES - 1), member = modulo(threadIndex(), TEAM);
+  int team = threadIndex(), member = threadIndex();
+  if (TEAMS_INNER != 0)
+    team = takeDigit(member, TEAMS);
+  else
+    member = takeDigit(team, TEAM);
+  int wantedSlice = takeDigit(index, CEIL_DIV(SLICES, TEAMS)) * TEAMS + team;
+  int slice = min(wantedSlice, SLICES - 1);
   int group = takeDigit(index, GROUPS);
   ivec4 at = pixelAt(index, CONV.result);
 
@@ -75,7 +81,7 @@ void main() {
                                          ? loadWeights(group, slice, 0, c, firstWeights)
                                          : loadWeights(group, slice, 0, c)),
               member, TEAM, VECTORS)
-  total = combineTeam(0, total, member, TEAM, 1, member == 0);
+  total = combineTeam(0, total, member, TEAM, TEAMS_INNER != 0 ? TEAMS : 1, member == 0);
   if (member == 0 && wantedSlice < SLICES)
     storeOutput(group, slice, at, total, early);
 }

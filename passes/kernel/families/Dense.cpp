@@ -21,7 +21,7 @@ public:
       for (int64_t team = 1; team <= threads && team < 2 * vectors(last); team *= 2)
         choices.push_back({.name = last.name(isPair() ? "dense_pair" : "dense"),
                            .settings = {{"team", team}, {"threads", threads}},
-                           .preferred = team >= leastTeam()});
+                           .preferred = readsWell(team, threads)});
     return choices;
   }
 
@@ -58,6 +58,7 @@ public:
         .hooks = {first.inputHook(kWidth), last.weightsHook(4, kWidth), last.outputHook(4)},
         .layouts = {last.weightsLayout(1, kWidth)}};
     last.define(launch);
+    launch.define("TEAMS_INNER", liesAlongOutputs());
     launch.define("HIDDEN_TEAM", isPair() ? hiddenTeam(choice["threads"]) : 0);
     if (!isPair())
       return launch;
@@ -77,10 +78,26 @@ private:
   static int64_t slices(const Contraction &layer) { return ceilDiv(layer.outputs, 4); }
   bool isPair() const { return first.op != last.op; }
 
-  /// Weights of a few bits come a word at a time, so only a large team keeps memory busy.
-  int64_t leastTeam() const {
-    bool isPacked = isa_and_nonnull<graph::GenerateOp>(last.weights().getDefiningOp());
-    return isPacked ? std::min<int64_t>(powerOfTwoUpTo(ceilDiv(vectors(last), 4)), 256) : 1;
+  /// Whether the weights are row-major with a row for each input, as attention's values are.
+  bool liesAlongOutputs() const {
+    auto product = dyn_cast<graph::MatMulOp>(last.op);
+    // Quantised weights pass through an elementwise op, and are still laid out as the kernel asks.
+    return product && !last.hasConstantWeights() &&
+           !isa_and_nonnull<graph::ElementwiseOp>(source()) &&
+           product.getTransposeRhs() == isa_and_nonnull<graph::TransposeOp>(source());
+  }
+  Operation *source() const { return last.weights().getDefiningOp(); }
+
+  /// Whether neighbouring threads read enough of a cache line of weights whose layout is not free.
+  bool readsWell(int64_t team, int64_t threads) const {
+    if (last.hasConstantWeights())
+      return true;
+    if (liesAlongOutputs())
+      return threads / team >= std::min<int64_t>(slices(last), 8);
+    // Weights of a few bits come a word at a time, so only a large team keeps memory busy.
+    if (isa_and_nonnull<graph::GenerateOp>(source()))
+      return team >= std::min<int64_t>(powerOfTwoUpTo(ceilDiv(vectors(last), 4)), 256);
+    return team >= std::min<int64_t>(powerOfTwoUpTo(vectors(last)), 8);
   }
 
   /// As large a team as lets the workgroup compute the whole hidden layer at once.
