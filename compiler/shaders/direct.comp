@@ -3,6 +3,8 @@
 // Thirty-two threads lie on a grid of 8 x 4 pixels, or under LINEAR on consecutive pixels, which
 // wastes none of them on a small or odd map. A workgroup is SPLIT such sets, which each sum a share
 // of the input channels. Under STAGED it reads the weights through shared memory.
+//
+// Under COLUMN a thread's pixels lie one below the other, and their windows share each load.
 #include "include/sliding.glsl"
 
 const int INPUT_SLICES = CEIL_DIV(INPUTS, 4), OUTPUT_SLICES = CEIL_DIV(OUTPUTS, 4);
@@ -14,7 +16,16 @@ bool exists[PIXELS];
 VECTOR sums[PIXELS][SLICES];
 
 void placeThread(int lane) {
-#if LINEAR
+#if COLUMN
+  const ivec3 tile = ivec3(1, PIXELS, 1), columns = CEIL_DIV(CONV.result, tile);
+  int layer = workgroupIndex() * 32 + lane;
+  ivec4 top = pixelAt(takeDigit(layer, CONV.batch * VOLUME(columns)), columns) * ivec4(tile, 1);
+  UNROLL for (int p = 0; p < PIXELS; ++p) {
+    exists[p] = top.y + p < CONV.result.y && layer < LAYERS * GROUPS;
+    at[p] = clampTo(top + ivec4(0, p, 0, 0), CONV.result);
+  }
+  layer = min(layer, LAYERS * GROUPS - 1);
+#elif LINEAR
   const int pixels = CONV.batch * VOLUME(CONV.result), runs = CEIL_DIV(pixels, PIXELS);
   int layer = workgroupIndex() * 32 + lane;
   int run = takeDigit(layer, runs);
@@ -51,6 +62,32 @@ void stageWeights(int tap, int first) {
 }
 #endif
 
+VECTOR weigh(VECTOR total, VECTOR x, VECTOR w[4]) {
+  UNROLL for (int i = 0; i < min(INPUTS, 4); ++i)
+    total += x[i] * VECTOR(w[0][i], w[1][i], w[2][i], w[3][i]);
+  return total;
+}
+
+#if COLUMN
+// Adds the column of the window that starts at `tap`, for input slice `c`.
+void accumulateColumn(int tap, int c) {
+  const int reach = PIXELS - 1 + CONV.size.y;
+  ivec4 top = sourceOf(CONV, at[0], tap);
+  VECTOR x[reach];
+  UNROLL for (int row = 0; row < reach; ++row) {
+    ivec4 from = top + ivec4(0, row, 0, 0);
+    x[row] = loadInput(group, c, clampTo(from, CONV.source));
+    x[row] = isInSource(CONV, from) ? x[row] : VECTOR(0);
+  }
+  UNROLL for (int row = 0; row < CONV.size.y; ++row)
+    UNROLL for (int s = 0; s < SLICES; ++s) {
+      VECTOR w[4] = loadWeights(group, firstSlice + s, tap + row * CONV.size.x, c);
+      UNROLL for (int p = 0; p < PIXELS; ++p)
+        sums[p][s] = weigh(sums[p][s], x[p + row], w);
+    }
+}
+#endif
+
 void accumulate(int tap, int part) {
   ivec4 from[PIXELS];
   bool inside[PIXELS];
@@ -79,8 +116,7 @@ void accumulate(int tap, int part) {
       VECTOR w[4] = loadWeights(group, firstSlice + s, tap, c);
 #endif
       UNROLL for (int p = 0; p < PIXELS; ++p)
-        UNROLL for (int i = 0; i < min(INPUTS, 4); ++i)
-          sums[p][s] += x[p][i] * VECTOR(w[0][i], w[1][i], w[2][i], w[3][i]);
+        sums[p][s] = weigh(sums[p][s], x[p], w);
     }
   }
 }
@@ -98,8 +134,15 @@ void main() {
     UNROLL for (int s = 0; s < SLICES; ++s)
       sums[p][s] = VECTOR(0);
 
+#if COLUMN
+  [[dont_unroll]] for (int c = part; c < INPUT_SLICES; c += SPLIT)
+    [[dont_unroll]] for (int first = 0; first < CONV_TAPS; first += CONV.size.x * CONV.size.y)
+      [[dont_unroll]] for (int tap = first; tap < first + CONV.size.x; ++tap)
+        accumulateColumn(tap, c);
+#else
   for (int tap = 0; tap < CONV_TAPS; ++tap)
     accumulate(tap, part);
+#endif
 
   UNROLL for (int p = 0; p < PIXELS; ++p) {
 #if SPLIT > 1

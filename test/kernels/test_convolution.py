@@ -14,6 +14,19 @@ def test_direct(layers, check, variant, precision):
     assert check(f"conv.{variant}", precision=precision) == [f"conv.{variant}"] * COUNT
 
 
+def test_columns(layers, check, precision):
+    for rank in (2, 2, 2, 2, 3):
+        groups, inputs, outputs = layers.pick(1, 3), layers.between(2, 19), layers.between(1, 8)
+        window = [*layers.between(1, 2, rank - 2), layers.between(3, 6), layers.between(1, 4)]
+        x = layers.input(layers.pick(1, 2), groups * inputs, *layers.between(9, 21, rank))
+        geometry = {"pads": layers.between(0, 2, 2 * rank)}
+        for name in ("strides", "dilations"):
+            geometry[name] = [1] * (rank - 1) + [layers.pick(1, 2)]
+        y = layers.conv(x, groups * inputs, groups * outputs, window, groups, **geometry)
+        layers.outputs.append(y)
+    assert check("conv.column", precision=precision).count("conv.column") == 5
+
+
 @pytest.mark.parametrize("pointwise", [False, True])
 def test_tiled(layers, check, roomy_profile, pointwise, precision):
     layers.outputs = [layers.random_conv(pointwise) for _ in range(COUNT)]
@@ -117,6 +130,14 @@ def test_dense(layers, check, kernel, precision):
         y = layers.node("Relu", layers.conv(x, inputs, hidden, (1, 1)))
         layers.outputs.append(layers.node("Sigmoid", layers.conv(y, hidden, outputs, (1, 1))))
     assert set(check(kernel, precision=precision)) == {kernel}
+
+
+def test_a_row_times_a_computed_matrix(layers, check, precision):
+    for heads in (1, 3, 5):
+        keys, width = layers.between(2, 700), layers.between(2, 90)
+        values = layers.feed(layers.noise((heads, keys, width), keys**-0.5))
+        layers.outputs.append(layers.node("MatMul", layers.input(heads, 1, keys), values))
+    assert check("matmul.dense", precision=precision).count("matmul.dense") == 3
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ public:
                                       {"slices", slices},
                                       {"split", split},
                                       {"staged", stage}},
-                         .preferred = preferred});
+                         .preferred = preferred && (variant == "column" || !conv.suitsColumns())});
     };
     for (int64_t slices = widest(); slices >= 1; slices /= 2) {
       add("shared", staged, false, true, 1, slices, 1);
@@ -42,6 +42,10 @@ public:
           add(pointwise ? "precise_1x1" : "precise", !staged && precise, true, false, pixels,
               slices, split);
         }
+        for (int64_t pixels : {8, 7, 4, 2})
+          if (conv.suitsColumns() && (pixels != 7 || conv.out[1] % 7 == 0))
+            add("column", 2 * split > std::min<int64_t>(ceilDiv(conv.inputs, 4), 4), true, false,
+                pixels, slices, split);
       }
     }
     return choices;
@@ -53,17 +57,28 @@ public:
     double inputBytes = 4 * bytesPerElement(conv.input()) * real(pixels * kLanes);
     double weightBytes = 16 * bytesPerElement(conv.weights()) * real(slices);
     double step = real(16 * pixels * slices + 6 * pixels + 8 * slices + 4);
+    // Neighbouring taps find most of their input in the compute unit's cache.
+    double reuse = std::sqrt(real(conv.taps()));
+    int64_t loads = pixels;
+    if (isColumn(choice)) {
+      // A step is then a column of the window.
+      double height = real(conv.size[1]);
+      loads = conv.reach(1, pixels);
+      steps /= height;
+      inputBytes *= real(loads) / real(pixels);
+      weightBytes *= height;
+      step = height * real(16 * pixels * slices + 8 * slices) + real(6 * loads + 4);
+    }
     double ending = real(pixels * slices * (20 + 4 * split) + 60);
     int64_t sharedVectors =
         choice["staged"] ? kStagedSlices * slices * 4 : (split > 1 ? split * kLanes * slices : 0);
-    // Neighbouring taps find most of their input in the compute unit's cache.
-    double reuse = std::sqrt(real(conv.taps()));
-    return {.workgroups = workgroups(choice["linear"], pixels, slices),
+    return {.workgroups = isColumn(choice) ? columnWorkgroups(pixels, slices)
+                                           : workgroups(choice["linear"], pixels, slices),
             .threads = kLanes * split,
             .sharedBytes = sharedVectors * 16,
             .fetchedBytes = steps * real(split) * (inputBytes / reuse + weightBytes),
             .localBytes = steps * real(split) * (inputBytes + 16 * weightBytes),
-            .registers = 4 * pixels * slices + 8 * pixels + 16 * slices + 16,
+            .registers = 4 * pixels * slices + 4 * (pixels + loads) + 16 * slices + 16,
             .instructions = steps * step + ending,
             .codeLength = step + ending,
             .roundTrips = steps / 2 + 1,
@@ -76,6 +91,7 @@ public:
                   .layouts = {conv.weightsLayout(4 * choice["slices"], 4)}};
     conv.define(launch);
     launch.define("VECTOR", glslVector(computeType(elementTypeOf(conv.input()))));
+    launch.define("COLUMN", isColumn(choice));
     launch.define("STAGED_SLICES", kStagedSlices);
     return launch;
   }
@@ -91,12 +107,19 @@ private:
     return outputSlices % 4 == 0 ? 4 : outputSlices % 2 == 0 ? 2 : 1;
   }
 
+  bool isColumn(const Choice &choice) const { return choice.name == conv.name("column"); }
+  int64_t layers(int64_t slices) const { return conv.groups * ceilDiv(conv.outputs, 4 * slices); }
+
+  int64_t columnWorkgroups(int64_t pixels, int64_t slices) const {
+    int64_t columns = conv.pixels() / conv.out[1] * ceilDiv(conv.out[1], pixels);
+    return ceilDiv(columns * layers(slices), kLanes);
+  }
+
   int64_t workgroups(bool linear, int64_t pixels, int64_t slices) const {
-    int64_t layers = conv.groups * ceilDiv(conv.outputs, 4 * slices);
     if (linear)
-      return ceilDiv(ceilDiv(conv.pixels(), pixels) * layers, kLanes);
+      return ceilDiv(ceilDiv(conv.pixels(), pixels) * layers(slices), kLanes);
     return ceilDiv(conv.out[0], kGridWidth) * ceilDiv(conv.out[1], kGridHeight * pixels) *
-           conv.out[2] * conv.batch * layers;
+           conv.out[2] * conv.batch * layers(slices);
   }
 
   Contraction conv;

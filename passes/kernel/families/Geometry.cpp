@@ -130,6 +130,11 @@ bool Contraction::suitsWinograd() const {
          volume(stride) * volume(dilation) == 1;
 }
 
+bool Contraction::suitsColumns() const {
+  return outputs <= 8 && size[1] > 1 && size[1] <= 16 && out[1] >= 4 && stride[1] == 1 &&
+         dilation[1] == 1;
+}
+
 std::string Contraction::name(StringRef variant) const {
   StringRef role = op->hasAttr(kWinogradAttribute) ? "winograd" : op->getName().stripDialect();
   return (role + "." + variant).str();

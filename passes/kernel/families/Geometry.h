@@ -64,6 +64,8 @@ struct Contraction : Sliding {
   /// Whether the weights are a constant, whose layout the kernel can choose.
   bool hasConstantWeights() const;
   bool suitsWinograd() const;
+  /// With few outputs to share each load, the pixels of a column must share it instead.
+  bool suitsColumns() const;
   /// A kernel's name for users, such as "conv.precise" or "matmul.precise".
   std::string name(llvm::StringRef variant) const;
 

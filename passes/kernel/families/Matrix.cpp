@@ -31,6 +31,8 @@ public:
   std::vector<Choice> candidates() const override {
     std::vector<Choice> choices;
     forEachTile([&](const Tile &tile) { add(tile, choices); });
+    for (Choice &choice : choices)
+      choice.preferred &= units.isMatrix || !conv.suitsColumns();
     return choices;
   }
 
