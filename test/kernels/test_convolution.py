@@ -18,7 +18,8 @@ def test_columns(layers, check, precision):
     for rank in (2, 2, 2, 2, 3):
         groups, inputs, outputs = layers.pick(1, 3), layers.between(2, 19), layers.between(1, 8)
         window = [*layers.between(1, 2, rank - 2), layers.between(3, 6), layers.between(1, 4)]
-        x = layers.input(layers.pick(1, 2), groups * inputs, *layers.between(9, 21, rank))
+        sides = [*layers.between(2, 3, rank - 2), layers.pick(33, 40, 47), layers.between(85, 95)]
+        x = layers.input(layers.pick(1, 2), groups * inputs, *sides)
         geometry = {"pads": layers.between(0, 2, 2 * rank)}
         for name in ("strides", "dilations"):
             geometry[name] = [1] * (rank - 1) + [layers.pick(1, 2)]

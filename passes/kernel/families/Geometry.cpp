@@ -131,8 +131,9 @@ bool Contraction::suitsWinograd() const {
 }
 
 bool Contraction::suitsColumns() const {
-  return outputs <= 8 && size[1] > 1 && size[1] <= 16 && out[1] >= 4 && stride[1] == 1 &&
-         dilation[1] == 1;
+  // A small map has too few columns to keep a GPU busy.
+  return outputs <= 8 && size[1] > 1 && size[1] <= 16 && stride[1] == 1 && dilation[1] == 1 &&
+         out[1] >= 4 && groups * pixels() >= 1024;
 }
 
 std::string Contraction::name(StringRef variant) const {
