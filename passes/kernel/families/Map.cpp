@@ -71,8 +71,11 @@ Places placesOf(graph::GenerateOp generate) {
     keepsColumn &= !isInLoop && at.back() == body.getArguments().back();
   });
   auto isMap = [](Value input) { return shapeOf(input).size() > 2; };
-  if (reads < 2 || llvm::count_if(generate.getInputs(), isMap) > 1)
-    return reads < 4 ? Places::None : Places::ByData;
+  // A plain gather reads its indices and then one element.
+  if (llvm::count_if(generate.getInputs(), isMap) > 1)
+    return reads >= 4 ? Places::ByData : Places::None;
+  if (reads < 2)
+    return Places::None;
   return keepsColumn ? Places::ByRow : Places::ByPixel;
 }
 
