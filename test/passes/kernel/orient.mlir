@@ -23,7 +23,7 @@ func.func @groups(%x: tensor<1x8x8x8xf32>) -> tensor<1x2x64xf32> {
 
 // Two workgroups would do all of this.
 // CHECK-LABEL: func @few_rows(
-// CHECK: kernel.measure {{.*}} -> tensor<2x3x16x1xf32>
+// CHECK: kernel.measure {{.*}} -> tensor<2x3x32x1xf32>
 // CHECK: kernel.rescale
 func.func @few_rows(%x: tensor<2x65536xf32>) -> tensor<2x65536xf32> {
   %0 = graph.normalize softmax %x {axes = array<i64: 1>} : (tensor<2x65536xf32>) -> tensor<2x65536xf32>
