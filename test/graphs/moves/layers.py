@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..builder import require
+from ..builder import MOST_ELEMENTS, require
 from .arithmetic import binary, unary
 from .shapes import slice_axis
 
@@ -154,6 +154,8 @@ def multiply(g, x, value):
     require(value.ndim > 1 and value.dtype in (np.float32, np.float16, np.int8, np.uint8))
     batch = g.pick((), (), value.shape[:-2])
     side = g.pick(1, 3, 4, 8, 13, 16, value.shape[-1])
+    # A long axis times itself would take a minute to draw, only to be refused.
+    require(side * side <= MOST_ELEMENTS)
     operator = "MatMul" if value.dtype.kind == "f" else "MatMulInteger"
     # ONNX Runtime's products of uint8 with int8 saturate, so both sides have one type.
     if g.chance(0.7):
