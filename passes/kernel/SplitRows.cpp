@@ -58,6 +58,8 @@ void splitReduction(RewriterBase &rewriter, graph::ReduceOp op, const Profile &p
 void splitNormalization(RewriterBase &rewriter, graph::NormalizeOp op, const Profile &profile) {
   // In vectors.
   constexpr int64_t kLongRow = 6 << 10, kShortestRun = 1 << 10, kLongestRun = 1 << 12;
+  // Short runs, in the order of memory, leave the second step the most in the cache.
+  constexpr int64_t kContiguousRun = 1 << 9;
   // Every workgroup of the second step reads the moments of all its row's runs.
   constexpr int64_t kMostRuns = 256;
   RowSpace space(op, op.getAxes());
@@ -66,11 +68,9 @@ void splitNormalization(RewriterBase &rewriter, graph::NormalizeOp op, const Pro
   int64_t vectors = space.vectors() * together, workgroups = space.rows() / together;
   if (vectors < kLongRow || workgroups >= 2 * profile.computeUnits)
     return;
-  int64_t run = std::clamp(powerOfTwoUpTo(vectors * workgroups / (8 * profile.computeUnits)),
-                           kShortestRun, kLongestRun);
-  // Short runs, in the order of memory, leave the second step the most in the cache.
-  if (space.isContiguous())
-    run = kShortestRun / 2;
+  int64_t filling = powerOfTwoUpTo(vectors * workgroups / (8 * profile.computeUnits));
+  int64_t run =
+      space.isContiguous() ? kContiguousRun : std::clamp(filling, kShortestRun, kLongestRun);
   Shape shape = {space.rows(), 3, std::min(ceilDiv(vectors, run), kMostRuns), space.rowLanes()};
 
   rewriter.setInsertionPoint(op);

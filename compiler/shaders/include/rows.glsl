@@ -9,7 +9,7 @@
 const int TEAMS = THREADS / TEAM, TURN_ITEMS = INTERLEAVED != 0 ? 4 * TEAM : TEAM;
 const bool RAGGED = ALIGNMENT > 1 || RUNS * TURNS * TURN_ITEMS != ITEMS;
 
-// Set in a copy of the code that only threads run whose items all exist.
+// Set while a thread works on a batch whose items are all known to exist.
 bool isInside = false;
 int member, row, run;
 bool rowExists;

@@ -42,6 +42,7 @@ public:
           add(pointwise ? "precise_1x1" : "precise", !staged && precise, true, false, pixels,
               slices, split);
         }
+        // Columns run best with their sum in about four shares, even on a large map.
         for (int64_t pixels : {8, 7, 4, 2})
           if (conv.suitsColumns() && (pixels != 7 || conv.out[1] % 7 == 0))
             add("column", 2 * split > std::min<int64_t>(ceilDiv(conv.inputs, 4), 4), true, false,

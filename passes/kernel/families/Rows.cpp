@@ -147,11 +147,12 @@ public:
       for (Choice &choice : choices)
         choice.preferred = isHeld(choice);
     // A short run goes fastest as one batch of one workgroup.
-    int64_t team = std::min({powerOfTwoFrom(ceilDiv(space.vectors(runs), runs * kBatch / 2)),
-                             int64_t{256}, mostThreads});
-    if (hasShortRuns())
+    if (hasShortRuns()) {
+      int64_t team = std::min({powerOfTwoFrom(ceilDiv(space.vectors(runs), runs * kBatch / 2)),
+                               int64_t{256}, mostThreads});
       for (Choice &choice : choices)
         choice.preferred = choice["team"] == team && choice["threads"] == team;
+    }
     return choices;
   }
 

@@ -24,7 +24,8 @@ public:
 
   Work work(const Choice &choice) const override {
     int64_t width = choice["width"], depth = choice["depth"], height = choice["bands"] * depth;
-    int64_t span = ceilDiv(window.pad[0], 4) + ceilDiv(3 + window.size[0] - window.pad[0], 4);
+    // As LEAD and SPAN in the shader.
+    int64_t lead = (4 - window.pad[0] % 4) % 4, span = ceilDiv(lead + window.reach(0, 4), 4);
     int64_t columns = width + span - 1, threads = roundUp(columns * choice["bands"], 32);
     int64_t loads = window.reach(1, depth), turns = ceilDiv(height * width, threads);
     int64_t perColumn = 60 + 20 * loads, perRow = 30 + 3 * window.reach(0, 4);

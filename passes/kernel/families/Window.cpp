@@ -30,7 +30,7 @@ struct Lines {
 class WindowPlanner : public Planner {
 public:
   explicit WindowPlanner(const ChannelWindow &window)
-      : window(window), input(window.op->getOperand(0)), isRowMajor(window.isRowMajor()) {}
+      : window(window), input(window.op->getOperand(0)) {}
 
   std::vector<Choice> candidates() const override {
     std::string name = window.hasWeights() ? "depthwise.window" : "pool.window";
@@ -40,16 +40,16 @@ public:
         if (rows == 1 || (rows <= window.out[1] && window.taps() <= kMostUnrolledTaps))
           choices.push_back({name, {{"rows", rows}, {"threads", threads}}});
     // Going tap by tap is best for small windows over blocks of channels.
-    if (volume(window.dilation) != 1 || (!isRowMajor && window.taps() <= 9))
+    if (volume(window.dilation) != 1 || (!window.isRowMajor() && window.taps() <= 9))
       return choices;
     // Four channels of one pixel are not whole words of a row-major result.
     for (Choice &choice : choices)
-      choice.preferred = !isRowMajor || !elementTypeOf(window.op->getResult(0)).isF16();
+      choice.preferred = !window.isRowMajor() || !elementTypeOf(window.op->getResult(0)).isF16();
     for (int64_t along : {1, 2, 4, 7, 8})
       for (int64_t across : {1, 2, 4, 7, 8})
         for (int64_t unrolled : {1, 0}) {
           Choice choice{name,
-                        {{"planar", isRowMajor},
+                        {{"planar", window.isRowMajor()},
                          {"along", along},
                          {"across", across},
                          {"unrolled", unrolled},
@@ -131,8 +131,8 @@ private:
     double vectorBytes = 4 * bytesPerElement(input);
     // A row-major input takes a load for each channel, each of which occupies the cache.
     double loadBytes =
-        isRowMajor ? std::max(16.0, vectorBytes * real(window.stride[0])) : vectorBytes;
-    double instructions = real(60 + (isRowMajor ? 24 : 12) * loads +
+        window.isRowMajor() ? std::max(16.0, vectorBytes * real(window.stride[0])) : vectorBytes;
+    double instructions = real(60 + (window.isRowMajor() ? 24 : 12) * loads +
                                window.taps() * (4 * rows + (isLoop ? 25 : 5)) + 20 * rows);
     return {.workgroups = ceilDiv(items, threads),
             .threads = threads,
@@ -222,7 +222,6 @@ private:
 
   ChannelWindow window;
   Value input;
-  bool isRowMajor;
 };
 
 } // namespace
