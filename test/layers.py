@@ -9,6 +9,8 @@ from onnx import helper
 
 from harness import nnc
 
+MICROSOFT = "com.microsoft"
+
 
 class Layers:
     def __init__(self, seed):
@@ -77,7 +79,8 @@ class Layers:
         inputs = [describe(*item) for item in self.inputs.items()]
         outputs = [onnx.ValueInfoProto(name=name) for name in self.outputs]
         graph = helper.make_graph(self.nodes, "layers", inputs, outputs, self.weights)
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 21)], ir_version=10)
+        opsets = [helper.make_opsetid("", 21), helper.make_opsetid(MICROSOFT, 1)]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=10)
         return onnx.shape_inference.infer_shapes(model)
 
 

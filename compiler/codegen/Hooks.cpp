@@ -238,14 +238,19 @@ private:
                 code.str());
   }
 
-  std::string valueType() const {
+  /// The lanes in each vector of the hook's type.
+  size_t vectorLanes() const { return std::min<size_t>(hook.lanes.size(), hook.packed ? 8 : 4); }
+
+  std::string vectorType() const {
     Type type = computeTypeOf(hook.value);
-    size_t lanes = hook.lanes.size();
     if (hook.packed)
-      return text("uvec{0}", lanes / 2);
-    if (lanes == 1)
-      return kernel::glslScalar(type).str();
-    return kernel::glslVector(type).str() + (lanes > 4 ? text("[{0}]", lanes / 4) : "");
+      return text("uvec{0}", vectorLanes() / 2);
+    return (vectorLanes() == 1 ? kernel::glslScalar(type) : kernel::glslVector(type)).str();
+  }
+
+  std::string valueType() const {
+    size_t vectors = hook.lanes.size() / vectorLanes();
+    return vectorType() + (vectors > 1 ? text("[{0}]", vectors) : "");
   }
 
   std::string laneOfParameter(size_t lane) const {
@@ -256,17 +261,16 @@ private:
 
   /// A value of the hook's type.
   std::string gather(ArrayRef<Scalar> values) {
-    size_t group = hook.packed ? 2 : values.size() > 4 ? 4 : 1;
-    SmallVector<std::string> items;
-    for (; !values.empty(); values = values.drop_front(group)) {
-      std::string list =
-          llvm::join(llvm::map_range(values.take_front(group), std::mem_fn(&Scalar::text)), ", ");
-      items.push_back(group == 2 ? packHalves(code, values[0], values[1])
-                      : group == 4
-                          ? text("{0}({1})", kernel::glslVector(computeTypeOf(hook.value)), list)
-                          : list);
+    SmallVector<std::string> vectors;
+    for (; !values.empty(); values = values.drop_front(vectorLanes())) {
+      SmallVector<std::string> items;
+      for (size_t lane = 0; lane < vectorLanes(); lane += hook.packed ? 2 : 1)
+        items.push_back(hook.packed ? packHalves(code, values[lane], values[lane + 1])
+                                    : values[lane].text);
+      vectors.push_back(text("{0}({1})", vectorType(), llvm::join(items, ", ")));
     }
-    return text("{0}({1})", valueType(), llvm::join(items, ", "));
+    return vectors.size() == 1 ? vectors[0]
+                               : text("{0}({1})", valueType(), llvm::join(vectors, ", "));
   }
 
   /// The hook's two halves, and the whole.
@@ -279,8 +283,8 @@ private:
       members += text(" {0} m{1};", member.first, number);
       zeros.push_back(member.first + "(0)");
     }
-    // A hook that reads one vector of an input, and no more, gives zeros for data that is zero.
-    bool isCopy = isa<BlockArgument>(hook.value) && zeros.size() == 1 && zeros[0] != "int(0)";
+    // A hook that reads an input, and does no more, gives zeros for data that is zero.
+    bool isCopy = isa<BlockArgument>(hook.value) && zeros[0] != "int(0)";
     llvm::ListSeparator comma;
     for (StringRef parameter : llvm::split(hook.parameters, ", "))
       names += (StringRef(comma) + parameter.split(' ').second).str();

@@ -41,9 +41,12 @@ std::string decodeFloat(FloatType type, const std::string &bits) {
 }
 
 std::string packHalves(Code &code, const Scalar &low, const Scalar &high) {
-  if (!low.word.empty() && low.word == high.word && low.half == 0 && high.half == 1)
+  if (low.word.empty() || high.word.empty())
+    return code.let("uint", text("packHalves(vec2({0}, {1}))", low.text, high.text));
+  if (low.word == high.word && low.half == 0 && high.half == 1)
     return low.word;
-  return code.let("uint", text("packHalves(vec2({0}, {1}))", low.text, high.text));
+  return code.let("uint", text("({0} {1}) | ({2} {3})", low.word, low.half ? ">> 16" : "& 0xFFFFu",
+                               high.word, high.half ? "& 0xFFFF0000u" : "<< 16"));
 }
 
 /// An element of up to 32 bits, from bit `shift` of `word`.

@@ -1,5 +1,5 @@
 // A dense layer on one pixel for each workgroup. A team of TEAM threads computes four outputs, each
-// thread taking eight inputs at a step. Under TEAMS_INNER, neighbouring threads are in different teams,
+// thread taking WIDTH inputs at a step. Under TEAMS_INNER, neighbouring threads are in different teams,
 // which suits weights that lie along the outputs.
 //
 // If HIDDEN_TEAM is set, an earlier layer comes first. Every workgroup computes all of it, in teams
@@ -10,24 +10,28 @@
 #define combine(how, a, b) (a + b)
 #include "include/team.glsl"
 
-const int VECTORS = CEIL_DIV(INPUTS, 8), SLICES = CEIL_DIV(OUTPUTS, 4), TEAMS = THREADS / TEAM;
+const int PARTS = WIDTH / 4, VECTORS = CEIL_DIV(INPUTS, WIDTH), BATCH = 32 / WIDTH;
+const int SLICES = CEIL_DIV(OUTPUTS, 4), TEAMS = THREADS / TEAM;
 
-vec4 products(vec4 x[2], vec4 w[8]) {
+vec4 products(vec4 x[PARTS], vec4 w[4 * PARTS]) {
   vec4 result;
-  UNROLL for (int o = 0; o < 4; ++o)
-    result[o] = dot(x[0], w[2 * o]) + dot(x[1], w[2 * o + 1]);
+  EACH(o, 4) {
+    result[o] = x[0].x * w[PARTS * o].x;
+    UNROLL for (int i = 1; i < WIDTH; ++i)
+      result[o] += x[i / 4][i % 4] * w[PARTS * o + i / 4][i % 4];
+  }
   return result;
 }
 
 // Adds to `total` the `product` of each input vector `c` of this thread, out of `count`. Loads go in
 // batches, so that they wait for memory together.
-#define SUM_VECTORS(total, product, member, team, count)                          \
-  for (int first = 0; first < (count); first += 4 * (team)) {                     \
-    UNROLL for (int step = 0; step < min(CEIL_DIV(count, team), 4); ++step) {     \
+#define SUM_VECTORS(total, product, member, team, count)                           \
+  for (int first = 0; first < (count); first += BATCH * (team)) {                  \
+    EACH(step, min(CEIL_DIV(count, team), BATCH)) {                                \
       int wanted = first + step * (team) + (member), c = min(wanted, (count) - 1); \
-      vec4 term = product;                                                        \
-      total += wanted < (count) ? term : vec4(0);                                 \
-    }                                                                             \
+      vec4 term = product;                                                         \
+      total += wanted < (count) ? term : vec4(0);                                  \
+    }                                                                              \
   }
 
 #if HIDDEN_TEAM
@@ -77,7 +81,7 @@ void main() {
 #endif
   vec4 total = vec4(0);
   SUM_VECTORS(total,
-              products(INPUT_VECTOR, VECTORS <= 4 * TEAM && step == 0
+              products(INPUT_VECTOR, VECTORS <= BATCH * TEAM && step == 0
                                          ? loadWeights(group, slice, 0, c, firstWeights)
                                          : loadWeights(group, slice, 0, c)),
               member, TEAM, VECTORS)

@@ -64,11 +64,14 @@ bool pixelOfRow(int row, out ivec4 at) {
 #endif
 }
 
-// Deals a table of items out to the threads, so that neighbours touch neighbouring memory.
-bool dealItem(int turn, int rows, int columns, out int row, out int column) {
-  int item = turn * THREADS + threadIndex();
-  row = CHANNELS_INNER != 0 ? quotient(item, columns) : modulo(item, rows);
-  column = CHANNELS_INNER != 0 ? modulo(item, columns) : quotient(item, rows);
+// Deals a table of items out to the threads, so that neighbours touch neighbouring memory. An item
+// is `run` rows of shared memory, so as many columns go together, to lie in different banks.
+bool dealItem(int turn, const int rows, const int columns, const int run, out int row, out int column) {
+  const int together = CHANNELS_INNER != 0 ? columns : columns % run == 0 ? run : 1;
+  int item = turn * THREADS + threadIndex(), rest = item;
+  column = takeDigit(rest, together);
+  row = together == columns ? rest : takeDigit(rest, rows);
+  column += together == columns ? 0 : rest * together;
   return (turn + 1) * THREADS <= rows * columns || item < rows * columns;
 }
 
@@ -173,6 +176,5 @@ void main() {
     stageBatch(first);
   }
   multiplyChunk(BATCH - 1, CHUNKS - 1);
-  barrier();
   finishOutput();
 }

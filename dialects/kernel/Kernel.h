@@ -18,6 +18,13 @@ inline constexpr llvm::StringLiteral kWinogradAttribute = "kernel.winograd";
 /// The axis along which a stage's input has neighbours in memory, where that is not the usual one.
 inline constexpr llvm::StringLiteral kVectorAxisAttribute = "kernel.vector_axis";
 
+/// Marks a convolution that reads one of the model's inputs, in the same order.
+inline constexpr llvm::StringLiteral kRowMajorInputAttribute = "kernel.row_major_input";
+
+/// The bits in an element of the model's output that a convolution's result becomes, in the same
+/// order.
+inline constexpr llvm::StringLiteral kRowMajorResultAttribute = "kernel.row_major_result";
+
 using Stages = llvm::SmallVector<mlir::Operation *, 2>;
 
 /// Whether `op` needs a shader of its own, as it cannot be computed one element at a time.

@@ -14,7 +14,7 @@ mlir::LogicalResult foldStrides(mlir::func::FuncOp function, Selector &selector)
 /// Makes one product of the projections of a tensor into heads, such as queries, keys and values.
 mlir::LogicalResult mergeProjections(mlir::func::FuncOp function, Selector &selector);
 
-/// Tells pools, reductions and their kin along which axis their input lies in memory.
+/// Tells stages along which axis their input lies in memory, and convolutions their result too.
 mlir::LogicalResult orient(mlir::func::FuncOp function, Selector &selector);
 
 /// Divides rows that are too long for one workgroup.

@@ -13,6 +13,9 @@ using namespace mlir;
 namespace nnc::kernel {
 namespace {
 
+/// A longer chain of ops is likely to be stored on the way.
+constexpr int kLongestChain = 8;
+
 void setVectorAxis(Operation *stage, int64_t axis) {
   stage->setAttr(kVectorAxisAttribute, Builder(stage).getI64IntegerAttr(axis));
 }
@@ -78,8 +81,6 @@ bool putWeightsFirst(RewriterBase &rewriter, graph::MatMulOp op) {
 
 /// Whether `tensor` is one of the model's inputs, or is read from one in the same order.
 bool isRowMajor(Value tensor) {
-  // A longer chain is likely to be stored on the way.
-  constexpr int kLongestChain = 8;
   for (int step = 0; step < kLongestChain && !isa<BlockArgument>(tensor); ++step) {
     Operation *op = tensor.getDefiningOp();
     if (!isa<graph::ElementwiseOp, graph::ReshapeOp, graph::SliceOp, graph::PadOp>(op))
@@ -87,6 +88,29 @@ bool isRowMajor(Value tensor) {
     tensor = largestOperand(op);
   }
   return isa<BlockArgument>(tensor);
+}
+
+/// The model's output that `tensor` becomes in the same order, if it goes nowhere else.
+Value outputFrom(Value tensor) {
+  auto isEarlier = [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); };
+  for (int step = 0; step < kLongestChain && !tensor.use_empty(); ++step) {
+    if (tensor.hasOneUse() && isa<func::ReturnOp>(*tensor.user_begin()))
+      return tensor;
+    if (!llvm::all_of(tensor.getUsers(), llvm::IsaPred<graph::ElementwiseOp, graph::ReshapeOp>))
+      break;
+    // An activation may read it twice, as x * sigmoid(x) does.
+    tensor = llvm::max_element(tensor.getUsers(), isEarlier)->getResult(0);
+  }
+  return nullptr;
+}
+
+void orientConvolution(Operation *conv) {
+  Builder builder(conv);
+  if (isRowMajor(conv->getOperand(0)))
+    conv->setAttr(kRowMajorInputAttribute, builder.getUnitAttr());
+  if (Value output = outputFrom(conv->getResult(0)))
+    conv->setAttr(kRowMajorResultAttribute,
+                  builder.getI64IntegerAttr(storageBits(elementTypeOf(output))));
 }
 
 void orientRows(Operation *stage, ArrayRef<int64_t> axes) {
@@ -134,6 +158,10 @@ LogicalResult orient(func::FuncOp function, Selector &) {
     if (auto product = dyn_cast<graph::MatMulOp>(op)) {
       if (isa<FloatType>(elementTypeOf(product)) && !putWeightsFirst(rewriter, product))
         turnRound(rewriter, product);
+      continue;
+    }
+    if (auto conv = Contraction::of(op); conv && !conv->isDepthwise()) {
+      orientConvolution(op);
       continue;
     }
     if (auto pool = dyn_cast<graph::PoolOp>(op))

@@ -37,7 +37,7 @@ const Candidate *Selector::best(const Problem &problem) {
     return nullptr;
 
   std::string signature = problem.signature();
-  auto [entry, isNew] = known.try_emplace(signature);
+  auto [entry, isNew] = known.try_emplace(signature + problem.orientation());
   std::optional<Candidate> &best = entry->second;
   if (!isNew)
     return best ? &*best : nullptr;

@@ -57,6 +57,7 @@ public:
   std::function<void(const Problem &, llvm::ArrayRef<Candidate>)> observe;
 
 private:
+  /// By signature and orientation.
   llvm::StringMap<std::optional<Candidate>> known;
 };
 

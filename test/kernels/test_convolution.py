@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from onnx import TensorProto
 
-from layers import operations
+from layers import MICROSOFT, operations
 
 COUNT = 6
 
@@ -26,6 +27,54 @@ def test_columns(layers, check, precision):
         y = layers.conv(x, groups * inputs, groups * outputs, window, groups, **geometry)
         layers.outputs.append(y)
     assert check("conv.column", precision=precision).count("conv.column") == 5
+
+
+@pytest.mark.parametrize("is_last", [False, True])
+def test_planes(layers, check, is_last, precision):
+    for _ in range(COUNT):
+        few, many = layers.between(2, 8), layers.between(2, 20)
+        y = layers.random_conv(channels=layers.pick((few, many), (many, few)))
+        layers.outputs.append(y if is_last else layers.node("Softmax", y, axis=1))
+    layers.outputs.append(layers.random_conv(group=1, channels=(1, 16)))
+    assert check("conv.planes", precision=precision).count("conv.planes") == COUNT + 1
+
+
+def add_layers_of_whole_runs(layers):
+    """Layers from fp16 inputs to fp16 outputs, on maps whose rows are pairs or fours of pixels."""
+    for size, stride in [(1, 1), (1, 1), (3, 1), (3, 1), (5, 1), (3, 2)]:
+        inputs, outputs = layers.between(5, 40, 2)
+        sides = [*layers.pick([], [layers.between(5, 20)]), stride * layers.pick(8, 14, 28, 36, 66)]
+        x = layers.feed(layers.noise((layers.pick(1, 2), inputs, *sides)).astype(np.float16))
+        geometry = {"strides": [stride] * len(sides), "pads": [size // 2] * 2 * len(sides)}
+        x = layers.node("Cast", x, to=TensorProto.FLOAT)
+        y = layers.conv(x, inputs, outputs, [size] * len(sides), **geometry)
+        layers.outputs.append(layers.node("Cast", layers.node("Relu", y), to=TensorProto.FLOAT16))
+
+
+def add_layer_to_fp16(layers):
+    y = layers.conv(layers.input(1, 6, 9, 12), 6, 20, (1, 1))
+    layers.outputs.append(layers.node("Cast", y, to=TensorProto.FLOAT16))
+
+
+@pytest.mark.parametrize("kernel", ["conv.tiled", "conv.planes"])
+def test_scalar_units_write_an_fp16_output_themselves(layers, check, roomy_profile, kernel):
+    add_layer_to_fp16(layers)
+    assert check(kernel, precision="fp16", profile=roomy_profile) == [kernel]
+
+
+def test_matrix_units_write_an_fp16_output_themselves(layers, check, matrix_profile):
+    add_layer_to_fp16(layers)
+    assert check("conv.matrix", precision="fp16", profile=matrix_profile) == ["conv.matrix"]
+
+
+def test_tiled_on_runs_of_pixels(layers, check, roomy_profile):
+    add_layers_of_whole_runs(layers)
+    assert check("conv.tiled", precision="fp16", profile=roomy_profile).count("conv.tiled") == 6
+
+
+def test_matrix_on_runs_of_pixels(layers, check, matrix_profile):
+    add_layers_of_whole_runs(layers)
+    assert check("conv.matrix", precision="fp16", profile=matrix_profile).count("conv.matrix") == 6
 
 
 @pytest.mark.parametrize("pointwise", [False, True])
@@ -131,6 +180,17 @@ def test_dense(layers, check, kernel, precision):
         y = layers.node("Relu", layers.conv(x, inputs, hidden, (1, 1)))
         layers.outputs.append(layers.node("Sigmoid", layers.conv(y, hidden, outputs, (1, 1))))
     assert set(check(kernel, precision=precision)) == {kernel}
+
+
+def test_dense_with_weights_of_four_bits(layers, check, precision):
+    for depth, block in [(32, 16), (96, 32), (1056, 32), (640, 128), (48, 16)]:
+        columns, blocks = layers.between(2, 70), depth // block
+        codes = layers.random.integers(256, size=(columns, blocks, block // 2), dtype=np.uint8)
+        weights = [layers.constant(codes), layers.constant(layers.noise((columns, blocks), 0.02))]
+        x = layers.node("LogSoftmax", layers.input(layers.pick(1, 3), depth))
+        sizes = {"K": depth, "N": columns, "bits": 4, "block_size": block}
+        layers.outputs.append(layers.node("MatMulNBits", x, *weights, domain=MICROSOFT, **sizes))
+    assert check("matmul.dense", precision=precision).count("matmul.dense") == 5
 
 
 def test_a_row_times_a_computed_matrix(layers, check, precision):

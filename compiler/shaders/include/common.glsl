@@ -13,6 +13,7 @@
 layout(local_size_x = THREADS) in;
 
 #define UNROLL [[unroll]]
+#define EACH(index, count) UNROLL for (int index = 0; index < count; ++index)
 #define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
 #define INFINITY uintBitsToFloat(0x7F800000u)
 #define NAN uintBitsToFloat(0x7FC00000u)

@@ -1,7 +1,6 @@
 // Pools along a line of values in registers. The includer defines VALUE and REACH.
 
 #define NOTHING VALUE(WINDOW_MAX != 0 ? -INFINITY : 0.0)
-#define EACH(index, count) UNROLL for (int index = 0; index < count; ++index)
 
 VALUE line[REACH];
 

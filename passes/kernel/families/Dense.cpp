@@ -8,12 +8,17 @@ namespace nnc::kernel {
 namespace {
 
 constexpr int64_t kMostPixels = 8;
-/// The inputs that a thread takes at a step.
-constexpr int64_t kWidth = 8;
+/// The inputs that a thread loads before it waits for any.
+constexpr int64_t kBatchInputs = 32;
 
 class DensePlanner : public Planner {
 public:
-  DensePlanner(const Contraction &first, const Contraction &last) : first(first), last(last) {}
+  DensePlanner(const Contraction &first, const Contraction &last) : first(first), last(last) {
+    // Weights of a few bits need many inputs to fill a load. Beyond 64 bytes, those lie too far
+    // apart.
+    if (hasPackedWeights() && !isPair() && !liesAlongOutputs() && last.inputs % kBatchInputs == 0)
+      width = elementTypeOf(last.input()).isF16() ? 32 : 16;
+  }
 
   std::vector<Choice> candidates() const override {
     std::vector<Choice> choices;
@@ -28,53 +33,54 @@ public:
   Work work(const Choice &choice) const override {
     int64_t threads = choice["threads"], team = choice["team"];
     int64_t steps = ceilDiv(vectors(last), team), barriers = teamBarriers(team);
-    int64_t combining = teamInstructions(team), unrolled = std::min<int64_t>(steps, 4);
-    int64_t trips = ceilDiv(steps, 4);
+    int64_t combining = teamInstructions(team), unrolled = std::min(steps, batch());
+    int64_t trips = ceilDiv(steps, batch());
     if (isPair()) {
       int64_t rounds = ceilDiv(slices(first) * hiddenTeam(threads), threads);
       int64_t each = ceilDiv(vectors(first), hiddenTeam(threads));
       steps += rounds * each;
-      trips += rounds * ceilDiv(each, 4);
+      trips += rounds * ceilDiv(each, batch());
       barriers += rounds * teamBarriers(hiddenTeam(threads)) + 1;
       combining += rounds * (teamInstructions(hiddenTeam(threads)) + 60);
-      unrolled += std::min<int64_t>(each, 4);
+      unrolled += std::min(each, batch());
     }
-    double bytes = real(threads * steps * 4 * kWidth) * bytesPerElement(last.weights());
+    double bytes = real(threads * steps * 4 * width) * bytesPerElement(last.weights());
     return {.workgroups = last.groups * last.pixels() * ceilDiv(slices(last), threads / team),
             .threads = threads,
             .sharedBytes = 16 * (threads + (isPair() ? 2 * vectors(last) : 0)),
             .fetchedBytes = bytes,
             .localBytes = 2 * bytes,
             .registers = 96,
-            .instructions = real(60 + 85 * steps + combining),
-            .codeLength = real(60 + combining + 85 * unrolled),
+            .instructions = real(60 + 85 * steps * width / 8 + combining),
+            .codeLength = real(60 + combining + 85 * unrolled * width / 8),
             .roundTrips = real(trips),
             .barriers = real(barriers)};
   }
 
   Launch launch(const Choice &choice) const override {
-    Launch launch{
-        .shader = "dense.comp",
-        .hooks = {first.inputHook(kWidth), last.weightsHook(4, kWidth), last.outputHook(4)},
-        .layouts = {last.weightsLayout(1, kWidth)}};
+    Launch launch{.shader = "dense.comp",
+                  .hooks = {first.inputHook(width), last.weightsHook(4, width), last.outputHook(4)},
+                  .layouts = {last.weightsLayout(1, width)}};
     last.define(launch);
+    launch.define("WIDTH", width);
     launch.define("TEAMS_INNER", liesAlongOutputs());
     launch.define("HIDDEN_TEAM", isPair() ? hiddenTeam(choice["threads"]) : 0);
     if (!isPair())
       return launch;
-    Hook weights = first.weightsHook(4, kWidth), pass = first.outputHook(4);
+    Hook weights = first.weightsHook(4, width), pass = first.outputHook(4);
     weights.name = "loadHiddenWeights";
     pass.name = "passHidden";
     pass.kind = Hook::Kind::Pass;
     pass.target = last.input();
     launch.hooks.insert(launch.hooks.end(), {weights, pass});
-    launch.layouts.push_back(first.weightsLayout(1, kWidth));
+    launch.layouts.push_back(first.weightsLayout(1, width));
     launch.define("FIRST_INPUTS", first.inputs);
     return launch;
   }
 
 private:
-  static int64_t vectors(const Contraction &layer) { return ceilDiv(layer.inputs, kWidth); }
+  int64_t batch() const { return kBatchInputs / width; }
+  int64_t vectors(const Contraction &layer) const { return ceilDiv(layer.inputs, width); }
   static int64_t slices(const Contraction &layer) { return ceilDiv(layer.outputs, 4); }
   bool isPair() const { return first.op != last.op; }
 
@@ -87,6 +93,7 @@ private:
            product.getTransposeRhs() == isa_and_nonnull<graph::TransposeOp>(source());
   }
   Operation *source() const { return last.weights().getDefiningOp(); }
+  bool hasPackedWeights() const { return isa_and_nonnull<graph::GenerateOp>(source()); }
 
   /// Whether neighbouring threads read enough of a cache line of weights whose layout is not free.
   bool readsWell(int64_t team, int64_t threads) const {
@@ -94,9 +101,9 @@ private:
       return true;
     if (liesAlongOutputs())
       return threads / team >= std::min<int64_t>(slices(last), 8);
-    // Weights of a few bits come a word at a time, so only a large team keeps memory busy.
-    if (isa_and_nonnull<graph::GenerateOp>(source()))
-      return team >= std::min<int64_t>(powerOfTwoUpTo(ceilDiv(vectors(last), 4)), 256);
+    // Weights of a few bits take long to unpack, so only a large team keeps memory busy.
+    if (hasPackedWeights())
+      return team >= std::min<int64_t>(powerOfTwoUpTo(ceilDiv(vectors(last), batch())), 256);
     return team >= std::min<int64_t>(powerOfTwoUpTo(vectors(last)), 8);
   }
 
@@ -107,6 +114,8 @@ private:
   }
 
   Contraction first, last;
+  /// The inputs that a thread takes at a step.
+  int64_t width = 8;
 };
 
 std::optional<Contraction> denseLayer(Operation *op) {

@@ -8,7 +8,7 @@ namespace nnc::kernel {
 
 using Plan = std::unique_ptr<Planner>(const Problem &, const Profile &);
 Plan planAttention, planDense, planDirect, planFusedWinograd, planLines, planMap, planMatrix,
-    planRows, planSeparable, planTiled, planWindow, planWinograd;
+    planPlanes, planRows, planSeparable, planTiled, planWindow, planWinograd;
 
 ArrayRef<Family> families() {
   static constexpr Family all[] = {{"attention", planAttention},
@@ -17,6 +17,7 @@ ArrayRef<Family> families() {
                                    {"lines", planLines},
                                    {"map", planMap},
                                    {"matrix", planMatrix},
+                                   {"planes", planPlanes},
                                    {"rows", planRows},
                                    {"separable", planSeparable},
                                    {"tiled", planTiled},
@@ -77,6 +78,9 @@ std::string Problem::signature() const {
     for (Value operand : stage->getOperands())
       printType(out << ' ', tensorType(operand));
     for (NamedAttribute attribute : stage->getAttrDictionary()) {
+      if (attribute.getName() == kRowMajorInputAttribute ||
+          attribute.getName() == kRowMajorResultAttribute)
+        continue;
       out << ' '
           << attribute.getName().strref().drop_front(attribute.getName().strref().find('.') + 1);
       if (auto array = dyn_cast<DenseI64ArrayAttr>(attribute.getValue()))
@@ -87,6 +91,15 @@ std::string Problem::signature() const {
     if (auto product = Contraction::of(stage); product && !product->hasConstantWeights())
       out << " computed";
   }
+  return text;
+}
+
+std::string Problem::orientation() const {
+  std::string text;
+  for (Operation *stage : stages)
+    if (auto conv = Contraction::of(stage))
+      llvm::raw_string_ostream(text)
+          << ' ' << conv->hasRowMajorInput() << conv->rowMajorResultBits();
   return text;
 }
 

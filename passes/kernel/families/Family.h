@@ -117,8 +117,10 @@ struct Problem {
 
   static Problem of(mlir::Block &body, mlir::Type resultType);
 
-  /// The geometry and types, as text. Problems with one signature have the same candidates.
+  /// The geometry and types, as text. Tuning files know a layer by it.
   std::string signature() const;
+  /// What else the candidates depend on: whether a convolution's input or result is row-major.
+  std::string orientation() const;
   double flops() const;
   /// The bytes of the stages' operands and of the last result.
   double bytes() const;

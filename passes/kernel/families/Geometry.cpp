@@ -77,6 +77,20 @@ Hook planeHook(Hook::Kind kind, StringRef name, Value tensor, const Index &chann
           })};
 }
 
+Hook forRuns(Hook hook, int64_t count) {
+  if (count == 1)
+    return hook;
+  int64_t channels = std::ssize(hook.lanes);
+  Index first = Index::parameter("at.x", shapeOf(hook.value).back() / count) * count;
+  bool isLoad = hook.kind == Hook::Kind::Load;
+  hook.lanes = makeLanes(count * channels, [&](int64_t lane) {
+    Element element = hook.lanes[isLoad ? lane % channels : lane / count];
+    element.indices.back() = first + (isLoad ? lane / channels : lane % count);
+    return element;
+  });
+  return hook;
+}
+
 Sliding winogradTiling(Operation *transform) {
   auto input = dyn_cast<WinogradInputOp>(transform);
   ArrayRef<int64_t> map = shapeOf(transform->getOperand(0)),
@@ -122,6 +136,11 @@ bool Contraction::hasConstantWeights() const {
   if (auto group = dyn_cast<GroupOp>(op->getParentOp()); group && isa<BlockArgument>(source))
     source = group.getOperand(cast<BlockArgument>(source).getArgNumber());
   return isa_and_nonnull<graph::ConstantOp>(source.getDefiningOp());
+}
+
+int64_t Contraction::rowMajorResultBits() const {
+  auto bits = op->getAttrOfType<IntegerAttr>(kRowMajorResultAttribute);
+  return bits ? bits.getInt() : 0;
 }
 
 bool Contraction::suitsWinograd() const {

@@ -43,6 +43,10 @@ Hook sliceHook(Hook::Kind kind, llvm::StringRef name, mlir::Value tensor);
 Hook planeHook(Hook::Kind kind, llvm::StringRef name, mlir::Value tensor, const Index &channel,
                int64_t width);
 
+/// `hook` for runs of `count` pixels along x, which `at.x` then counts. The lanes of a load come
+/// pixel by pixel, and those of a store channel by channel.
+Hook forRuns(Hook hook, int64_t count);
+
 /// The tiles that a Winograd transform lays over its map, as the results of a window.
 Sliding winogradTiling(mlir::Operation *transform);
 
@@ -63,6 +67,10 @@ struct Contraction : Sliding {
   mlir::Value weights() const { return op->getOperand(1); }
   /// Whether the weights are a constant, whose layout the kernel can choose.
   bool hasConstantWeights() const;
+  bool hasRowMajorInput() const { return op->hasAttr(kRowMajorInputAttribute); }
+  bool hasRowMajorResult() const { return op->hasAttr(kRowMajorResultAttribute); }
+  /// Zero without such a result.
+  int64_t rowMajorResultBits() const;
   bool suitsWinograd() const;
   /// With few outputs to share each load, the pixels of a column must share it instead.
   bool suitsColumns() const;

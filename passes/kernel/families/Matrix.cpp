@@ -54,7 +54,12 @@ public:
              {"PITCH", tile.pitch},
              {"PIXEL_TILES", tile.pixelTiles},
              {"CHUNKS", tile.chunks},
-             {"STAGED_ROWS", tile.stagedRows},
+             {"INPUT_RUN", tile.inputRun},
+             {"STAGED_RUNS", tile.stagedRuns},
+             {"OUTPUT_RUN", tile.outputRun},
+             {"OUTPUT_LANES", tile.outputLanes},
+             {"SUMS_IN_THREAD", tile.sumsOwner == SumsOwner::Thread},
+             {"SUMS_IN_SUBGROUP", tile.sumsOwner == SumsOwner::Subgroup},
              {"PLANE_WIDTH", tile.planeWidth},
              {"PLANE_ROWS", tile.planeRows},
              {"INPUT_PIECES", tile.inputPieces},
@@ -64,7 +69,8 @@ public:
              {"TAIL", tail.has_value()}})
       launch.define(name, value);
 
-    Hook input = conv.inputHook(lanes), output = conv.outputHook(kOutputLanes);
+    Hook input = forRuns(conv.inputHook(lanes), tile.inputRun);
+    Hook output = forRuns(conv.outputHook(tile.outputLanes), tile.outputRun);
     Hook weights = tile.stream ? conv.weightsHook(units.n, units.k) : conv.weightsHook(1, lanes);
     if (tile.stream) {
       weights.kind = Hook::Kind::Locate;
@@ -118,6 +124,15 @@ private:
     for (auto [name, field] : kSettings)
       choice.settings.emplace_back(name, tile.*field);
     choices.push_back(units.rate(std::move(choice), needs, profile));
+    if (isStreaming())
+      choices.back().preferred &= tile.threads <= 128;
+  }
+
+  /// Whether it is a short sum over a large tensor. That is mostly loads and stores, which only
+  /// many small workgroups on a unit can overlap.
+  bool isStreaming() const {
+    return !head && !tail && conv.isPointwise() && conv.inputs <= 128 &&
+           conv.groups * conv.pixels() * conv.outputs > 32768 * profile.computeUnits;
   }
 
   Tile tileOf(const Choice &choice) const {
@@ -134,14 +149,16 @@ private:
     double headBytes =
         head ? real(tile.rows * conv.inputs) * bytesPerElement(head->getOperand(0)) : 0;
     int64_t chunkWeights = tile.columns * tile.pieces * tile.innerTaps;
-    int64_t inputItems = ceilDiv(stagedInput, tile.threads);
+    int64_t inputItems =
+        head ? 0 : ceilDiv(tile.stagedRuns * tile.pieces, tile.threads) * tile.inputRun;
     int64_t weightItems = tile.stream ? 0 : ceilDiv(chunkWeights, tile.threads);
     int64_t rounds = tile.fragmentsM / tile.roundFragments;
-    int64_t outputItems = ceilDiv(tile.rows * tile.columns / kOutputLanes / rounds, tile.threads);
+    int64_t outputItems = ceilDiv(tile.rows * tile.columns / 8 / rounds, tile.threads);
     int64_t tailItems =
         tail ? ceilDiv(tile.width * tile.height * tile.columns / 4, tile.threads) : 0;
     int64_t products = tile.fragmentsM * tile.fragmentsN;
 
+    bool keepsSums = tile.sumsOwner == SumsOwner::Thread;
     bool converts = units.isMatrix && !elementTypeOf(conv.input()).isF16();
     int64_t gather = (inputLanes(tile) < units.piece   ? 60
                       : tile.patch || conv.taps() == 1 ? 8
@@ -173,7 +190,7 @@ private:
                                          tile.rows * tile.columns * 2),
         .localBytes =
             4 * headBytes + real(tile.chunks * (fragmentPieces + 2 * stagedPieces) * kPieceBytes +
-                                 tile.rows * tile.columns * tile.split * 8),
+                                 tile.rows * tile.columns * tile.split * (keepsSums ? 4 : 8)),
         .registers = units.sumRegisters() * products + units.inputRegisters() * tile.fragmentsM +
                      units.weightRegisters() * tile.fragmentsN *
                          (tile.stream ? tile.batch * tile.steps() : 1) +
@@ -183,7 +200,7 @@ private:
             real(std::min(tile.chunks, 2 * tile.batch) * (staging + unrolledSteps(tile) * step) +
                  once + inputItems * gather + window),
         .roundTrips = real(tile.chunks / tile.batch + rounds - 1 + (held > 16)),
-        .barriers = real(2 * tile.chunks + 2 * rounds)};
+        .barriers = real(2 * tile.chunks + (keepsSums ? -1 : 2 * rounds))};
   }
 };
 

@@ -14,6 +14,10 @@ constexpr int64_t kMostUnrolled = 16;
 constexpr int64_t kMostHeld = 64;
 constexpr int64_t kMostSubgroups = 16, kLargestBatch = 4;
 
+static bool areEven(ArrayRef<int64_t> counts) {
+  return llvm::all_of(counts, [](int64_t count) { return count % 2 == 0; });
+}
+
 void MatrixTiler::forEachTile(Visitor visit) const {
   for (int64_t fragmentsM : {1, 2, 3, 4, 5})
     for (int64_t subgroupsM : {1, 2, 3, 4, 7, 8})
@@ -69,12 +73,12 @@ int64_t MatrixTiler::rectSide(int axis, int64_t count) const {
   return tail ? std::min(tail->reach(axis, count), conv.out[axis]) : count;
 }
 
-SmallVector<Tile> MatrixTiler::pixelTilings(int64_t fragmentsM, int64_t subgroupsM) const {
+std::vector<Tile> MatrixTiler::pixelTilings(int64_t fragmentsM, int64_t subgroupsM) const {
   int64_t rows = fragmentsM * subgroupsM * units.m;
   Tile tile = {};
   tile.fragmentsM = fragmentsM;
   tile.subgroupsM = subgroupsM;
-  SmallVector<Tile> tiles;
+  std::vector<Tile> tiles;
   if (!tail && (rows == units.m || rows < 2 * conv.pixels()))
     tiles.push_back(tile);
 
@@ -144,6 +148,45 @@ void MatrixTiler::forEachSum(Tile tile, Visitor visit) const {
   }
 }
 
+void MatrixTiler::deriveInputRuns(Tile &tile) const {
+  bool pays = conv.isPointwise() || (tile.patch && elementTypeOf(conv.input()).isF16());
+  if (pays && !tail && conv.hasRowMajorInput() && conv.inputs > 4 &&
+      areEven({conv.in[0], tile.rectWidth * conv.stride[0]}))
+    tile.inputRun = 2;
+  tile.stagedRuns = tile.rows / tile.inputRun;
+  if (tile.patch)
+    tile.stagedRuns =
+        conv.reach(1, tile.rectHeight) *
+        ceilDiv(conv.pad[0] % tile.inputRun + conv.reach(0, tile.rectWidth), tile.inputRun);
+}
+
+void MatrixTiler::deriveOutput(Tile &tile) const {
+  // Only two pixels make a whole word of fp16.
+  if (!tail && conv.rowMajorResultBits() == 16 &&
+      areEven({conv.out[0], tile.rectWidth, tile.pitch}))
+    tile.outputRun = 2;
+  if (!tail && tile.split == 1 && units.isMatrix && units.sumRegisters() == 8)
+    tile.sumsOwner = SumsOwner::Subgroup;
+  if (!tail && tile.split == 1 && !units.isMatrix && tile.outputRun == 1)
+    tile.sumsOwner = SumsOwner::Thread;
+  tile.outputLanes = tile.outputRun > 1 || tile.sumsOwner == SumsOwner::Thread ? 4 : 8;
+
+  // The sums leave in rounds, each as large as fits.
+  int64_t room = std::max(tile.inputPieces + tile.weightPieces,
+                          profile.sharedMemoryBytes / kPieceBytes / 2 - tile.tailPieces);
+  for (tile.roundFragments = tile.fragmentsM;; --tile.roundFragments) {
+    if (tile.sumsOwner == SumsOwner::Subgroup)
+      tile.sumPieces = tile.subgroupsM * tile.subgroupsN * units.m * (units.n / 4 + 1);
+    if (tile.sumsOwner == SumsOwner::Workgroup)
+      tile.sumPieces =
+          tile.split * tile.subgroupsM * tile.roundFragments * units.m * (tile.columns / 4 + 1);
+    int64_t sums = tile.roundFragments * tile.fragmentsN * units.sumRegisters();
+    if (tile.roundFragments == 1 || (tile.fragmentsM % tile.roundFragments == 0 &&
+                                     tile.sumPieces <= room && sums <= 32 * tile.split))
+      return;
+  }
+}
+
 Tile MatrixTiler::derive(Tile tile) const {
   tile.rows = tile.fragmentsM * tile.subgroupsM * units.m;
   tile.columns = tile.fragmentsN * tile.subgroupsN * units.n;
@@ -170,6 +213,7 @@ Tile MatrixTiler::derive(Tile tile) const {
                (planeSide(1, last / tile.pitch + 1) - 1) * tile.planeWidth +
                planeSide(0, last % tile.pitch + 1);
   }
+  deriveInputRuns(tile);
   tile.innerTaps = tile.patch ? conv.taps() : 1;
   tile.chunks = ceilDiv(outerSteps(tile), tile.depth * tile.split);
   tile.pieces = tile.depth * tile.split * units.k / units.piece;
@@ -187,19 +231,8 @@ Tile MatrixTiler::derive(Tile tile) const {
   if (tail)
     tile.tailPieces =
         tile.rows * (tile.columns / units.piece | 1) + tail->taps() * tile.columns / 4;
-
-  // The sums leave in rounds, each as large as fits.
-  int64_t room = std::max(tile.inputPieces + tile.weightPieces,
-                          profile.sharedMemoryBytes / kPieceBytes / 2 - tile.tailPieces);
-  for (tile.roundFragments = tile.fragmentsM;; --tile.roundFragments) {
-    tile.sumPieces =
-        tile.split * tile.subgroupsM * tile.roundFragments * units.m * (tile.columns / 4 + 1);
-    int64_t items = tile.roundFragments * tile.fragmentsN * units.m * units.n / kOutputLanes;
-    if (tile.roundFragments == 1 ||
-        (tile.fragmentsM % tile.roundFragments == 0 && tile.sumPieces <= room &&
-         items <= 4 * tile.split * units.threads))
-      return tile;
-  }
+  deriveOutput(tile);
+  return tile;
 }
 
 } // namespace nnc::kernel

@@ -5,8 +5,8 @@
 
 namespace nnc::kernel {
 
-/// The channels that a thread stores at once.
-inline constexpr int64_t kOutputLanes = 8;
+/// Among which threads the sums change hands before they are stored: include/matrix_sums.glsl.
+enum class SumsOwner : uint8_t { Thread, Subgroup, Workgroup };
 
 /// The settings, which matrix.comp explains, and the sizes that follow from them.
 struct MatrixTile {
@@ -18,6 +18,8 @@ struct MatrixTile {
   int64_t chunks = 0, pieces = 0, innerTaps = 0, stagedRows = 0, planeWidth = 0, planeRows = 0;
   int64_t inputPieces = 0, weightPieces = 0, roundFragments = 0, sumPieces = 0, tailPieces = 0;
   int64_t headTeam = 0;
+  int64_t inputRun = 1, stagedRuns = 0, outputRun = 1, outputLanes = 0;
+  SumsOwner sumsOwner = SumsOwner::Workgroup;
 
   int64_t steps() const { return depth * innerTaps; }
   int64_t scratchPieces() const { return std::max(inputPieces + weightPieces, sumPieces); }
@@ -60,13 +62,16 @@ private:
   /// How much of the convolution's output `count` final outputs need.
   int64_t rectSide(int axis, int64_t count) const;
   /// The ways to give a workgroup's rows pixels: in a row, or as a rectangle.
-  llvm::SmallVector<MatrixTile> pixelTilings(int64_t fragmentsM, int64_t subgroupsM) const;
+  std::vector<MatrixTile> pixelTilings(int64_t fragmentsM, int64_t subgroupsM) const;
   bool isRegular(const MatrixTile &tile) const;
   /// An odd tile is worth a look if it gives nearly every compute unit one workgroup.
   bool fillsTheGpuOnce(MatrixTile tile) const;
   bool holdsWholeRows(const MatrixTile &tile) const;
   /// Visits the ways to divide the sum over K.
   void forEachSum(MatrixTile tile, Visitor visit) const;
+  /// Gives a thread pairs of pixels where a row-major input has them in one load.
+  void deriveInputRuns(MatrixTile &tile) const;
+  void deriveOutput(MatrixTile &tile) const;
 };
 
 } // namespace nnc::kernel

@@ -37,3 +37,14 @@ func.func @many_rows(%x: tensor<512x65536xf32>) -> tensor<512x65536xf32> {
   %0 = graph.normalize softmax %x {axes = array<i64: 1>} : (tensor<512x65536xf32>) -> tensor<512x65536xf32>
   return %0 : tensor<512x65536xf32>
 }
+
+// Only the first convolution reads a row-major map, and only the last writes one.
+// CHECK-LABEL: func @ends(
+// CHECK: graph.conv {{.*}}groups = 1 : i64, kernel.row_major_input, pads
+// CHECK: graph.conv {{.*}}groups = 1 : i64, kernel.row_major_result = 16
+func.func @ends(%x: tensor<1x8x4x4xf16>) -> tensor<1x8x4x4xf16> {
+  %w = graph.constant dense<1.0> : tensor<8x8x1x1xf16>
+  %0 = graph.conv %x, %w {strides = array<i64: 1, 1>, dilations = array<i64: 1, 1>, pads = array<i64: 0, 0, 0, 0>, groups = 1} : (tensor<1x8x4x4xf16>, tensor<8x8x1x1xf16>) -> tensor<1x8x4x4xf16>
+  %1 = graph.conv %0, %w {strides = array<i64: 1, 1>, dilations = array<i64: 1, 1>, pads = array<i64: 0, 0, 0, 0>, groups = 1} : (tensor<1x8x4x4xf16>, tensor<8x8x1x1xf16>) -> tensor<1x8x4x4xf16>
+  return %1 : tensor<1x8x4x4xf16>
+}
