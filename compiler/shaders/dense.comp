@@ -16,9 +16,14 @@ const int SLICES = CEIL_DIV(OUTPUTS, 4), TEAMS = THREADS / TEAM;
 vec4 products(vec4 x[PARTS], vec4 w[4 * PARTS]) {
   vec4 result;
   EACH(o, 4) {
+#if WIDTH == 8
+    result[o] = dot(x[0], w[2 * o]) + dot(x[1], w[2 * o + 1]);
+#else
+    // Unpacking keeps the arithmetic busy, and one chain takes the fewest instructions.
     result[o] = x[0].x * w[PARTS * o].x;
     UNROLL for (int i = 1; i < WIDTH; ++i)
       result[o] += x[i / 4][i % 4] * w[PARTS * o + i / 4][i % 4];
+#endif
   }
   return result;
 }
