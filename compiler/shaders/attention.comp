@@ -68,7 +68,7 @@ InputMatrix stagedQueries(int m, int step) {
 }
 
 #if MATRIX_UNITS
-#define EACH_STEP(count) UNROLL for (int step = 0; step < count; ++step)
+#define EACH_STEP(count) EACH(step, count)
 InputMatrix heldQueries[FRAGMENTS_M][KEY_STEPS];
 #define QUERY_FRAGMENT(m, step) heldQueries[m][step]
 #else

@@ -13,8 +13,8 @@ vec4 combine(int how, vec4 a, vec4 b) { return how == SUM ? a + b : max(a, b); }
 #define STANDARD 2
 #define RMS 3
 
-#define EACH_STEP UNROLL for (int step = 0; step < BATCH; ++step)
-#define EACH_LANE UNROLL for (int lane = 0; lane < 4; ++lane)
+#define EACH_STEP EACH(step, BATCH)
+#define EACH_LANE EACH(lane, 4)
 
 struct Moments {
   vec4 count, centre, spread;

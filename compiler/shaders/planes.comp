@@ -7,8 +7,7 @@
 
 const ivec3 TILE = ivec3(4, ROWS, 1), TILES = CEIL_DIV(CONV.result, TILE);
 const ivec3 REACH = (TILE - 1) * CONV.stride + (CONV.size - 1) * CONV.dilation + 1;
-// The pixels that the first load has before the line's start.
-const int LEAD = (LOAD_WIDTH - CONV.pad.x % LOAD_WIDTH) % LOAD_WIDTH;
+const int LEAD = LEAD_OF(CONV, LOAD_WIDTH);
 const int LOADS = CEIL_DIV(LEAD + REACH.x, LOAD_WIDTH);
 
 int group, firstSlice;

@@ -4,7 +4,7 @@
 #include "include/sliding.glsl"
 
 // The elements that a vector of results reads follow LEAD others, and lie in SPAN vectors.
-const int LEAD = (4 - WINDOW.pad.x % 4) % 4, SPAN = CEIL_DIV(LEAD + 3 + WINDOW.size.x, 4);
+const int LEAD = LEAD_OF(WINDOW, 4), SPAN = CEIL_DIV(LEAD + 3 + WINDOW.size.x, 4);
 const int COLUMNS = WIDTH + SPAN - 1, HEIGHT = BANDS * DEPTH;
 const int REACH = max(DEPTH + WINDOW.size.y - 1, 3 + WINDOW.size.x);
 

@@ -21,8 +21,7 @@ const ivec3 TILE = ALONG * FORWARD.xyz + ACROSS * SIDEWAYS.xyz + ivec3(0, 0, 1);
 const int SIZE = WINDOW.size[AXIS], STRIDE = WINDOW.stride[AXIS];
 const int REACH = (ALONG - 1) * STRIDE + SIZE;
 const int LINES = (ACROSS - 1) * WINDOW.stride[1 - AXIS] + WINDOW.size[1 - AXIS];
-// The elements that the first load has before the line's start.
-const int LEAD = (LOAD_WIDTH - WINDOW.pad.x % LOAD_WIDTH) % LOAD_WIDTH;
+const int LEAD = LEAD_OF(WINDOW, LOAD_WIDTH);
 // From this line on, a pool whose rows all overlap combines lines once, `jointly` for all of them.
 const int LAST_START = LINES - WINDOW.size[1 - AXIS];
 const bool JOINS = WINDOW_WEIGHTED == 0 && ACROSS > 2 && LAST_START < WINDOW.size[1 - AXIS];

@@ -6,8 +6,7 @@ loadInputData fetchedInput[BATCH][INPUT_TURNS][CALLS];
 
 #if PATCH
 const int PATCH_WIDTH = (RECT_WIDTH - 1) * CONV.stride.x + (CONV.size.x - 1) * CONV.dilation.x + 1;
-// The pixels that the first run of a line has before the patch.
-const int LEAD = CONV.pad.x % INPUT_RUN;
+const int LEAD = LEAD_OF(CONV, INPUT_RUN);
 const int LINE_RUNS = CEIL_DIV(LEAD + PATCH_WIDTH, INPUT_RUN);
 ivec2 patchOffset(int run) {
   return ivec2(modulo(run, LINE_RUNS) * INPUT_RUN - LEAD, quotient(run, LINE_RUNS));

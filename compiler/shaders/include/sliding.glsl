@@ -6,6 +6,8 @@ struct Sliding {
 };
 
 #define VOLUME(extent) ((extent).x * (extent).y * (extent).z)
+// The pixels before a line's start in the first load, where loads are aligned to `width` pixels.
+#define LEAD_OF(sliding, width) (((width) - (sliding).pad.x % (width)) % (width))
 
 // Pixel number `index` of a batch of maps.
 ivec4 pixelAt(int index, ivec3 extent) {

@@ -46,6 +46,11 @@ struct Work {
   double barriers = 0;
 };
 
+/// Longer code would not stay in the instruction cache.
+inline constexpr double kLongestCode = 3000;
+/// What the memory system moves at once.
+inline constexpr int64_t kSectorBytes = 32;
+
 /// A function that the compiler generates for a shader, to carry the fused ops and the layouts.
 /// Every hook `f` comes in two halves too, so that a shader can start its loads early:
 /// `fData fFetch(parameters)`, and `f(parameters, fData)`. `fNothing` is data of all zeros, for

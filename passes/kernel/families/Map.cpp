@@ -15,8 +15,6 @@ constexpr int64_t kLarge = 4096;
 constexpr int64_t kPlanes = 8;
 /// What a compute unit's own cache can be relied on to hold.
 constexpr int64_t kCacheBytes = 128 << 10;
-/// What the memory system moves at once.
-constexpr int64_t kSectorBits = 256;
 
 /// The type in memory of a kernel's input.
 RankedTensorType storedType(BlockArgument input) {
@@ -205,7 +203,7 @@ private:
     auto start = source(0);
     if (!start)
       return;
-    int64_t sector = kSectorBits / storageBits(start->first.getElementType()), stride = 1;
+    int64_t sector = 8 * kSectorBytes / storageBits(start->first.getElementType()), stride = 1;
     int64_t innerSize = 1, innerStep = 0;
     for (int64_t size : llvm::reverse(layout.storedShape())) {
       auto next = size > 1 ? source(stride) : std::nullopt;

@@ -10,12 +10,8 @@ namespace {
 
 /// The threads that share their weights, and the pixels in a row of one thread.
 constexpr int64_t kLanes = 32, kPixels = 4;
-/// What a store of one slice costs, as its neighbours belong to other instructions.
-constexpr int64_t kSectorBytes = 32;
 /// With more channels than this on both sides, tiles share their loads better.
 constexpr int64_t kMostChannels = 8;
-/// Longer code would not stay in the instruction cache.
-constexpr double kLongestCode = 3000;
 
 class PlanesPlanner : public Planner {
 public:
@@ -52,6 +48,7 @@ public:
 
     // Neighbouring threads lie a tile apart, and the cache passes all that is between them.
     double spacing = bytesPerElement(conv.input()) * real(kPixels * conv.stride[0]);
+    // A store of one slice costs a sector, as its neighbours belong to other instructions.
     double written = conv.hasRowMajorResult() ? real(sums * conv.rowMajorResultBits()) / 8
                                               : real(kSectorBytes * sums / 4);
     return {.workgroups = ceilDiv(conv.groups * layers * roundUp(tiles, kLanes), kThreads),

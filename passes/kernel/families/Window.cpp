@@ -88,8 +88,6 @@ public:
 private:
   /// As in include/window.glsl.
   static constexpr int64_t kMostUnrolledTaps = 49;
-  /// Longer code would not stay in the instruction cache.
-  static constexpr double kLongestCode = 3000;
 
   int64_t multiplier() const { return window.channels / shapeOf(input)[1]; }
 
